@@ -1,0 +1,158 @@
+"""Matches on duplicate deals, in blocks that can be shared among processes or machines."""
+
+import contextlib
+import os
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import joblib
+import numpy as np
+import threadpoolctl
+
+from crib_agents.bots import DEFAULT_TIMEOUT
+from crib_agents.duel import TALLY, Terms, add_tally, play_block
+from crib_agents.loading import AgentLike, combine, load
+from crib_agents.result import MatchResult
+from crib_agents.stats import verdict
+from crib_agents.watchdog import Watched
+from crib_env.compiling import Array
+from crib_env.errors import CribError, one_of, whole_number
+from crib_env.opening import as_seed
+from crib_env.player import Agent
+from crib_env.rules import RulesLike, as_rules
+from crib_env.seat import needs_at
+from crib_env.tables import PHASES
+
+MAX_MATCH = 10**10
+MAX_JOBS = 4096
+_LARGEST_BLOCK = 1024  # pairs; a function of nothing else, so that `jobs` cannot change a result
+_TASK_SECONDS = 2.0
+
+
+class Lineup(NamedTuple):
+    """The agents as they were named, so that each process can load its own."""
+
+    a: AgentLike
+    b: AgentLike
+    only: str | None
+    partner: AgentLike
+    timeout: float
+    folder: str  # a reused worker may have been started in another
+
+    @contextlib.contextmanager
+    def seated(self, terms: Terms) -> Iterator[list[Agent]]:
+        with contextlib.ExitStack() as stack:
+
+            def seat(agent: AgentLike) -> Agent:
+                loaded = load(agent, terms.rules, timeout=self.timeout)
+                return Watched(stack.enter_context(loaded), self.timeout)
+
+            agents = [seat(self.a), seat(self.b)]
+            if self.only:
+                for side, agent in enumerate(agents):
+                    phases = dict.fromkeys(PHASES, seat(self.partner)) | {self.only: agent}
+                    agents[side] = combine(discard=phases["discard"], pegging=phases["pegging"])
+                    agents[side].name = agent.name
+            yield agents
+
+
+def _blocks(pairs: int) -> Iterator[range]:
+    """Small at first, so that slow agents show progress and short matches can be shared."""
+    first = 0
+    while first < pairs:
+        size = min(max(first // 2, 64), _LARGEST_BLOCK)
+        yield range(first, min(first + size, pairs))
+        first += size
+
+
+def _play_task(lineup: Lineup, terms: Terms, block: range) -> tuple[Array, str] | CribError:
+    """A failure is returned, not raised, so that the earliest is the one reported."""
+    here = contextlib.chdir(lineup.folder) if Path(lineup.folder).is_dir() else contextlib.nullcontext()
+    try:
+        with here, warnings.catch_warnings(action="ignore"), lineup.seated(terms) as agents:
+            return play_block(agents, terms, block)
+    except CribError as error:
+        return error
+
+
+def _play_in_parallel(
+    lineup: Lineup, terms: Terms, pairs: int, jobs: int
+) -> Iterator[tuple[Array, str]]:
+    """In waves, and not as a stream: killing a busy worker would leave its bots behind."""
+    blocks, wave = _blocks(pairs), 2 * jobs
+    with joblib.Parallel(jobs, batch_size=1) as parallel:
+        while tasks := [block for _, block in zip(range(wave), blocks, strict=False)]:
+            began = time.perf_counter()
+            for outcome in parallel(joblib.delayed(_play_task)(lineup, terms, each) for each in tasks):
+                if isinstance(outcome, CribError):
+                    raise outcome
+                yield outcome
+            if time.perf_counter() - began < _TASK_SECONDS:
+                wave = min(2 * wave, 64 * jobs)
+
+
+def match(
+    a: AgentLike,
+    b: AgentLike,
+    games: int = 10_000,
+    seed: int | None = 0,
+    *,
+    jobs: int = 1,
+    rules: RulesLike = "standard",
+    scores: tuple[int, int] = (0, 0),
+    only: str | None = None,
+    partner: AgentLike = "expert",
+    until_decided: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+    record: str | os.PathLike[str] | None = None,
+    progress: Callable[[MatchResult], None] | None = None,
+) -> MatchResult:
+    """Play A against B, each set of cards twice with the seats swapped.
+
+    An odd number of `games` is rounded up. `scores` are A's and B's at the start. With `only`,
+    the two play that phase alone, and `partner` plays the other for both. `until_decided` stops
+    as soon as the sequential test can. An agent may take `timeout` seconds over one batch of
+    moves. `record` names a new file for the games. Ctrl-C gives the result so far.
+    """
+    rules, pairs = as_rules(rules), (whole_number("games", games, 1, MAX_MATCH) + 1) // 2
+    jobs = joblib.effective_n_jobs(-1) if jobs == -1 else whole_number("jobs", jobs, 1, MAX_JOBS)
+    if only is not None:
+        one_of("phase", only, PHASES)
+    if not 0 < timeout <= 1e6:
+        raise CribError(f"timeout must be above 0 and at most a million seconds, not {timeout}.")
+    terms = Terms(rules, as_seed(seed), needs_at(scores, rules), record is not None)
+    lineup = Lineup(a, b, only, partner, timeout, str(Path.cwd()))
+    total, decided, interrupted = np.zeros(1, TALLY), None, False
+
+    with contextlib.ExitStack() as stack:
+        agents = stack.enter_context(lineup.seated(terms))
+        names, began = [agent.name for agent in agents], time.perf_counter()
+        file = stack.enter_context(Path(record).open("x", encoding="utf-8")) if record else None
+
+        def result() -> MatchResult:
+            seconds = time.perf_counter() - began
+            ending = {"verdict": decided, "interrupted": interrupted}
+            return MatchResult.of(total, names, rules, terms.seed, seconds, **ending)
+
+        if jobs == 1:
+            stack.enter_context(threadpoolctl.threadpool_limits(1, "blas"))
+            outcomes: Iterator[tuple[Array, str]] = (play_block(agents, terms, block) for block in _blocks(pairs))
+        else:
+            outcomes = _play_in_parallel(lineup, terms, pairs, jobs)
+        try:
+            for tally, lines in outcomes:
+                if file:
+                    file.write(lines)
+                add_tally(total, tally)
+                if progress:
+                    progress(result())
+                if until_decided and (decided := verdict(total["pairs"][0])):
+                    break
+        except KeyboardInterrupt:
+            if not total["pairs"].any():
+                raise
+            interrupted = True
+        return result()

@@ -1,0 +1,42 @@
+"""A time limit for agents written in Python, which could otherwise hang a match for ever."""
+
+import signal
+import sys
+import threading
+from types import FrameType
+
+import numpy as np
+
+from crib_env.compiling import Array
+from crib_env.errors import AgentFailure
+from crib_env.player import Agent
+
+
+class _Overdue(BaseException):
+    """Not an Exception, so that an agent's own `except` does not swallow it."""
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    raise _Overdue
+
+
+class Watched(Agent):
+    """It needs a timer signal, so it has no effect on Windows or outside the main thread."""
+
+    def __init__(self, agent: Agent, timeout: float) -> None:
+        super().__init__(agent.rules)
+        self.agent, self.name, self.timeout = agent, agent.name, timeout
+
+    def choose(self, views: Array, rng: np.random.Generator) -> Array:
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        if sys.platform == "win32" or not in_main_thread or not self.agent.may_hang:
+            return self.agent.choose(views, rng)
+        handler = signal.signal(signal.SIGALRM, _interrupt)
+        timer = signal.setitimer(signal.ITIMER_REAL, self.timeout, self.timeout)
+        try:
+            return self.agent.choose(views, rng)
+        except _Overdue:
+            raise AgentFailure(f"gave no answer in {self.timeout:g} seconds") from None
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, *timer)
+            signal.signal(signal.SIGALRM, handler)
