@@ -1,20 +1,62 @@
 """Cribbage for reinforcement learning: the rules, the engine and the environments."""
 
+import os
+
 import pettingzoo
 
 from crib_env.aec import CribbageEnv
 from crib_env.batch import BatchEnv, Step
-from crib_env.cards import card_names, parse_card, parse_cards
+from crib_env.cards import action_cards, card_names, parse_card, parse_cards
 from crib_env.counting import Count, Item, score_hand, score_hands, score_play
 from crib_env.errors import AgentFailure, BadCard, BadFile, CribError, IllegalMove
 from crib_env.events import Event
 from crib_env.game import Game
 from crib_env.observation import LAYOUT
 from crib_env.player import Agent
-from crib_env.records import GameRecord, read_records, record_line
+from crib_env.records import GameRecord, read_record, read_records, record_line
 from crib_env.rules import Rules
 from crib_env.search import GameBatch, determinize, determinize_batch, random_playouts, rollout
 from crib_env.seat import View
+from crib_env.transitions import Transitions, read_transitions
+
+__all__ = [
+    "LAYOUT",
+    "Agent",
+    "AgentFailure",
+    "BadCard",
+    "BadFile",
+    "BatchEnv",
+    "Count",
+    "CribError",
+    "CribbageEnv",
+    "Event",
+    "Game",
+    "GameBatch",
+    "GameRecord",
+    "IllegalMove",
+    "Item",
+    "Rules",
+    "Step",
+    "Transitions",
+    "View",
+    "action_cards",
+    "card_names",
+    "determinize",
+    "determinize_batch",
+    "env",
+    "parse_card",
+    "parse_cards",
+    "random_playouts",
+    "read_record",
+    "read_records",
+    "read_transitions",
+    "record_line",
+    "rollout",
+    "score_hand",
+    "score_hands",
+    "score_play",
+]
 
 env = CribbageEnv
 pettingzoo.register("aec", "crib_env/cribbage-v0", entry_point=env)
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would spoil JSON on standard output

@@ -11,14 +11,13 @@ from crib_env.cards import ACTIONS
 from crib_env.compiling import Array, kernel
 from crib_env.engine import NOBODY, is_legal
 from crib_env.errors import CribError, one_of
-from crib_env.game import FORFEIT, Game, as_action
+from crib_env.game import FORFEIT, PLAYERS, Game, as_action
 from crib_env.opening import Opening, as_seed
 from crib_env.rendering import RENDER_METADATA, Renderer
 from crib_env.rules import RulesLike
 from crib_env.spaces import observation_space
 from crib_env.stepping import Options, env_step, next_seed
 
-PLAYERS = "player_0", "player_1"
 _REFUSED = -2
 
 

@@ -92,7 +92,10 @@ class BatchEnv:
         self._games = self._opening.start(slot_seeds(seed, self.num_envs))
         self._key = int(agent_rng(seed).integers(2**63))
         flags = np.zeros((2, self.num_envs), bool)
-        seats, rewards = self._games["turn"].astype(np.int64), np.zeros((self.num_envs, 2), np.float32)
+        seats, rewards = (
+            self._games["turn"].astype(np.int64),
+            np.zeros((self.num_envs, 2), np.float32),
+        )
         return Step(*self.options.observer.observe(self._games), seats, rewards, *flags)
 
     def step(self, actions: Any) -> Step:

@@ -4,8 +4,9 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from numbers import Integral
 from typing import TypeAlias
+
+import numpy as np
 
 from crib_env.errors import BadCard
 
@@ -28,6 +29,7 @@ SPLITS = tuple(itertools.combinations(range(6), 2))  # the places that each disc
 ACTIONS = FIRST_DISCARD + len(SPLITS)
 
 MAX_TEXT = 1000
+_IDS = {name: card for card, name in enumerate(NAMES)}
 _SPELLINGS = str.maketrans("♣♦♥♠♧♢♡♤❤", "CDHSCDHSH", "\ufe0e\ufe0f\ufeff\u200b")
 _SEPARATORS = re.compile(r"""[\s,;.\-\u2010-\u2015'"\u2018-\u201d\[\]()]+""")
 _RANK, _SUIT = f"[{RANKS}]", f"[{SUITS}]"
@@ -74,13 +76,17 @@ def parse_cards(
     Text may be `TH`, `10h`, `10♥` or `♥10`, with spaces, commas, semicolons, hyphens or nothing
     between cards. With `among`, a bare rank means the one card of that rank there.
     """
+    if isinstance(cards, str) and len(cards) <= MAX_TEXT:  # clean text, as programs write it
+        clean = [_IDS.get(word, -1) for word in cards.split()]
+        if -1 not in clean and count in (None, len(clean)) and len(set(clean)) == len(clean):
+            return tuple(clean)
     parts = cards if isinstance(cards, Iterable) and not isinstance(cards, str) else [cards]
     words = [word for part in itertools.islice(parts, MAX_TEXT) for word in _words(part)]
-    named = [NAMES.index(word) for word in words if word in NAMES]
+    named = [_IDS[word] for word in words if word in _IDS]
     spare = None if among is None else [card for card in among if card not in named]
     found: list[Card] = []
     for word in words:
-        card = NAMES.index(word) if word in NAMES else _by_rank(word, words, spare, found)
+        card = _IDS[word] if word in _IDS else _by_rank(word, words, spare, found)
         if card in found:
             raise BadCard(f"{NAMES[card]} is there twice, and a deck has only one.")
         found.append(card)
@@ -96,7 +102,9 @@ def parse_card(card: Cards, *, among: Sequence[Card] | None = None) -> Card:
 
 def _words(part: object) -> list[str]:
     """Card names and bare ranks, in their standard spelling."""
-    if isinstance(part, Integral) and not isinstance(part, bool) and 0 <= int(part) < 52:
+    if isinstance(part, str) and part in _IDS:
+        return [part]
+    if isinstance(part, int | np.integer) and not isinstance(part, bool) and 0 <= int(part) < 52:
         return [NAMES[int(part)]]
     if not isinstance(part, str):
         raise BadCard(f"{part!r} is not a card. Give text such as '5H', or an id from 0 to 51.")

@@ -76,7 +76,9 @@ def score_hand(
     """The show of four cards with the starter."""
     five = parse_cards([*parse_cards(hand, 4), parse_card(starter)])
     books = rulebook(as_rules(rules).name)
-    points, flush, nobs = _itemise(np.array(five) >> 2, card_set(five[:4]), five[4], bool(crib), books)
+    points, flush, nobs = _itemise(
+        np.array(five) >> 2, card_set(five[:4]), five[4], bool(crib), books
+    )
     items = []
     for combination, chosen in np.argwhere(points).tolist():
         cards = tuple(card for place, card in enumerate(five) if chosen >> place & 1)

@@ -65,3 +65,8 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         remedy = f"pip install 'crib-env[{extra}]'"
         raise CribError(f"{purpose} needs {error.name}, from the {extra} extra: {remedy}") from None
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, so that a name cannot steer a terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

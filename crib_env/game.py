@@ -33,6 +33,7 @@ from crib_env.scoring import rulebook
 from crib_env.seat import View, legal_actions, why_illegal
 from crib_env.views import views_of
 
+PLAYERS = "player_0", "player_1"
 FORFEIT = -1  # in a game's history
 _ONLY_ROW = np.zeros(1, np.int64)
 _NO_DEALS = np.zeros((0, 3), np.int64)
@@ -164,7 +165,9 @@ class Game:
             shadow._apply(action)
             if action == FORFEIT:
                 winner = 1 - int(before["turn"][0])
-                events.append(Event("forfeit", winner, (), int(before["need"][0, winner]), "a forfeit"))
+                events.append(
+                    Event("forfeit", winner, (), int(before["need"][0, winner]), "a forfeit")
+                )
                 continue
             _move(after, action, rulebook(self.rules.name))
             events += move_events(before[0], after[0], self.rules)

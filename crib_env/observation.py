@@ -198,7 +198,10 @@ def _read_all(observations: Array, views: Array, again: Array) -> int:
     for row in range(len(views)):
         flags, view = observations[row], views[row]
         view.hand[ME], view.thrown[ME] = read_set(flags, _HAND, 52), read_set(flags, _DISCARDS, 52)
-        view.need[ME], view.need[OPPONENT] = _read_need(flags, _NEED), _read_need(flags, _OPPONENT_NEED)
+        view.need[ME], view.need[OPPONENT] = (
+            _read_need(flags, _NEED),
+            _read_need(flags, _OPPONENT_NEED),
+        )
         view.starter, view.dealer = read_card(flags, _STARTER), flags[_DEALER] == 0
         for age in range(7, -1, -1):
             at = _PLAYED + age * PLAY_SIZE

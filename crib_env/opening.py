@@ -36,7 +36,8 @@ def _fixed_deal(deal: Sequence[Cards]) -> tuple[int, int, int]:
     if isinstance(deal, str) or not isinstance(deal, Sequence) or len(deal) != 3:
         raise CribError(f"a deal is (seat 0's six, seat 1's six, starter), not {deal!r}.")
     first, second, starter = parse_cards(deal[0], 6), parse_cards(deal[1], 6), parse_card(deal[2])
-    parse_cards([*first, *second, starter])
+    if len({*first, *second, starter}) < 13:
+        parse_cards([*first, *second, starter])  # which names the card that is there twice
     return card_set(first), card_set(second), starter
 
 
@@ -51,7 +52,9 @@ class Opening(NamedTuple):
     ) -> "Opening":
         if not isinstance(deals, Iterable | None):
             raise CribError(f"deals must be a list, not {deals!r}.")
-        fixed = [_fixed_deal(deal) for deal in islice(() if deals is None else deals, MAX_DEALS + 1)]
+        fixed = [
+            _fixed_deal(deal) for deal in islice(() if deals is None else deals, MAX_DEALS + 1)
+        ]
         if len(fixed) > MAX_DEALS:
             raise CribError(f"at most {MAX_DEALS:,} deals can be fixed.")
         first = NOBODY if dealer is None else whole_number("dealer", dealer, 0, 1)

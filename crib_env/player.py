@@ -3,6 +3,7 @@
 import copy
 import json
 import operator
+import time
 import warnings
 from collections.abc import Callable, Mapping
 from types import TracebackType
@@ -26,6 +27,7 @@ class Agent:
 
     name = "agent"
     trained_for: Rules | None = None
+    busy_with: tuple[float, int | None] = 0.0, None  # since when, and which view, if it says
 
     def __init__(self, rules: RulesLike = "standard") -> None:
         self.rules = as_rules(rules)
@@ -106,6 +108,7 @@ class FunctionAgent(Agent):
             return np.asarray(self.function({"observation": observations, "action_mask": masks}))
         actions = np.empty(len(views), np.int64)
         for row, (observation, mask) in enumerate(zip(observations, masks, strict=True)):
+            self.busy_with = time.monotonic(), row
             try:
                 action = self.function({"observation": observation, "action_mask": mask})
                 actions[row] = operator.index(action)
@@ -139,7 +142,11 @@ def checked_actions(agent: Agent, views: Array, rng: np.random.Generator) -> Arr
         if error.explained:
             raise
         at = error.row or 0
-        where = "Position" if error.row is not None or len(views) == 1 else "First position of the batch"
+        where = (
+            "Position"
+            if error.row is not None or len(views) == 1
+            else "First position of the batch"
+        )
         position = json.dumps(View(views[at], agent.rules).as_json())
         raise AgentFailure(f"{agent.name} {error}. {where}: {position}", error.row, True) from error
     except (Exception, SystemExit) as error:

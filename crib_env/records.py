@@ -22,7 +22,6 @@ from crib_env.cards import (
 )
 from crib_env.compiling import Array, kernel
 from crib_env.engine import (
-    GAME,
     NOBODY,
     forfeit,
     is_discarding,
@@ -31,11 +30,10 @@ from crib_env.engine import (
     thrown_by,
 )
 from crib_env.errors import BadCard, BadFile, CribError, whole_number
-from crib_env.game import FORFEIT, Game
-from crib_env.opening import MAX_DEALS, Opening, as_seed
+from crib_env.game import FORFEIT, PLAYERS, Game
+from crib_env.opening import Opening, as_seed
 from crib_env.rules import Rules
 from crib_env.scoring import rulebook
-from crib_env.seat import needs_at, why_illegal
 
 FORMAT, VERSION = "crib-env game", 1
 MAX_LINE = 1 << 20  # bytes
@@ -68,9 +66,15 @@ def _move_text(cards: int) -> str:
     return card_names(cards_in(cards)) or "forfeit"
 
 
-def record_line(game: Game, players: Sequence[str] = ("player_0", "player_1")) -> str:
+def record_line(game: Game, players: Sequence[str] = PLAYERS) -> str:
     """A game, finished or not, as one line of a record."""
-    return _line(game.rewound().records, np.array(game.history, np.int64), game.rules, players, game.fixed_deals)
+    return _line(
+        game.rewound().records,
+        np.array(game.history, np.int64),
+        game.rules,
+        players,
+        game.fixed_deals,
+    )
 
 
 def _line(first: Array, actions: Array, rules: Rules, players: Sequence[str], deals: Array) -> str:
@@ -86,7 +90,9 @@ def _line(first: Array, actions: Array, rules: Rules, players: Sequence[str], de
         "dealer": int(first["dealer"][0]),
         "scores": (rules.target - first["need"][0]).tolist(),
         "seed": str(first["seed"][0]),  # as text, since many JSON readers would round it
-        "deals": [[card_names(cards_in(a)), card_names(cards_in(b)), NAMES[top]] for a, b, top in dealt],
+        "deals": [
+            [card_names(cards_in(a)), card_names(cards_in(b)), NAMES[top]] for a, b, top in dealt
+        ],
         "moves": [_move_text(cards) for cards in moved.tolist()],
     }
     return json.dumps(record, separators=(",", ":")) + "\n"
@@ -101,7 +107,8 @@ def record_lines(
     by_game = np.split(actions[rows.argsort(kind="stable")], ends[:-1])
     no_deals = np.zeros((0, 3), np.int64)
     return "".join(
-        _line(firsts[row : row + 1], own, rules, players[row], no_deals) for row, own in enumerate(by_game)
+        _line(firsts[row : row + 1], own, rules, players[row], no_deals)
+        for row, own in enumerate(by_game)
     )
 
 
@@ -144,7 +151,7 @@ def _read_game(record: Any, line: int) -> GameRecord:
         found = record["version"]
         raise BadFile(f"it has format version {found!r}, not {VERSION}. Upgrade crib-env.")
     rules = Rules(record["rules"]["name"], record["rules"]["target"])
-    first, second = map(str, record.get("players", ["player_0", "player_1"]))
+    first, second = map(str, record.get("players", PLAYERS))
     dealer = whole_number("dealer", record["dealer"], 0, 1)
     opening = Opening.of(rules, dealer, record["scores"], record["deals"])
     seeds = np.array([as_seed(int(record.get("seed", 0)))])
@@ -194,3 +201,12 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
                 raise BadFile(f"{where}: {error}") from None
             whole_games += 1
             yield game
+
+
+def read_record(path: str | os.PathLike[str], number: int = 1) -> GameRecord:
+    """One game of a file, counted from 1."""
+    found, number = 0, whole_number("the game's number", number, 1, 10**12)
+    for found, record in enumerate(read_records(path), 1):
+        if found == number:
+            return record
+    raise BadFile(f"{path} has no game {number}: it holds {found:,}.")

@@ -47,7 +47,9 @@ def why_illegal(game: Record, action: int) -> str:
         return f"the discards are over. {legal}"
     if action not in cards_in(game["hand"][game["turn"]]):
         return f"{NAMES[action]} is not in the hand. {legal}"
-    return f"{NAMES[action]} would take the count from {count} to {count + pips(action >> 2)}. {legal}"
+    return (
+        f"{NAMES[action]} would take the count from {count} to {count + pips(action >> 2)}. {legal}"
+    )
 
 
 def needs_at(scores: Any, rules: Rules) -> tuple[int, int]:

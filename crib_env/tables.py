@@ -32,7 +32,9 @@ def _step_rows(
     illegal: Array,
 ) -> None:
     for i, row in enumerate(rows):
-        paid, _, illegal[row] = env_step(games[row], actions[i], setup[0], setup[1], books[0], deals)
+        paid, _, illegal[row] = env_step(
+            games[row], actions[i], setup[0], setup[1], books[0], deals
+        )
         earned[row] += paid
 
 
@@ -64,7 +66,12 @@ class Tables:
     """
 
     def __init__(
-        self, size: int, opponent: Any, options: Options, partner: Any = None, only: str | None = None
+        self,
+        size: int,
+        opponent: Any,
+        options: Options,
+        partner: Any = None,
+        only: str | None = None,
     ) -> None:
         self.size, self.options = whole_number("num_envs", size, 1, MAX_GAMES), options
         several = isinstance(opponent, Sequence) and not isinstance(opponent, str)
@@ -72,7 +79,9 @@ class Tables:
         if not self.opponents:
             raise CribError("give at least one opponent.")
         if (partner is None) != (only is None):
-            raise CribError('`partner` and `only` go together, as in only="pegging", partner="expert".')
+            raise CribError(
+                '`partner` and `only` go together, as in only="pegging", partner="expert".'
+            )
         self.partner = None if partner is None else self._seat(partner)
         self._phase = _BOTH if only is None else one_of("phase", only, PHASES)
         self.games = np.zeros(0, GAME)
@@ -127,7 +136,9 @@ class Tables:
     def _move(self, rows: Array, actions: Array) -> None:
         options, deals = self.options, self._opening.deals
         setup = options.reward, options.whole_game
-        _step_rows(self.games, rows, actions, setup, options.books, deals, self._earned, self.illegal)
+        _step_rows(
+            self.games, rows, actions, setup, options.books, deals, self._earned, self.illegal
+        )
         if self.watched and len(rows) and rows[0] == 0:
             self.watched.follow(self.games[:1], None if self.illegal[0] else int(actions[0]))
 

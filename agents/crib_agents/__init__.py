@@ -3,15 +3,32 @@
 import gymnasium
 
 from crib_agents.arena import match
+from crib_agents.coach import Advice, Mistake, hint, review
 from crib_agents.loading import BUILT_IN, combine, load
+from crib_agents.ratings import Tournament, tournament
 from crib_agents.result import MatchResult
 from crib_env.player import Agent
+
+__all__ = [
+    "BUILT_IN",
+    "Advice",
+    "Agent",
+    "MatchResult",
+    "Mistake",
+    "Tournament",
+    "combine",
+    "hint",
+    "load",
+    "match",
+    "review",
+    "tournament",
+]
 
 gymnasium.register(
     "Cribbage-v0",
     entry_point="crib_agents.environments:make_env",
     vector_entry_point="crib_agents.environments:make_vector_env",
-    # The environment checks its own order, and these wrappers would hide `action_masks`.
+    # The environment makes these checks itself, and the wrappers would hide `action_masks`.
     order_enforce=False,
     disable_env_checker=True,
 )

@@ -1,12 +1,13 @@
 """Matches on duplicate deals, in blocks that can be shared among processes or machines."""
 
 import contextlib
+import itertools
 import os
 import time
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import joblib
 import numpy as np
@@ -28,8 +29,9 @@ from crib_env.tables import PHASES
 
 MAX_MATCH = 10**10
 MAX_JOBS = 4096
-_LARGEST_BLOCK = 1024  # pairs; a function of nothing else, so that `jobs` cannot change a result
-_TASK_SECONDS = 2.0
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 64, 1024  # pairs; fixed, so that `jobs` cannot change a result
+_WAVE_SECONDS = 4.0
+Outcome: TypeAlias = tuple[Array, str]  # a block's tally and records
 
 
 class Lineup(NamedTuple):
@@ -44,7 +46,7 @@ class Lineup(NamedTuple):
 
     @contextlib.contextmanager
     def seated(self, terms: Terms) -> Iterator[list[Agent]]:
-        with contextlib.ExitStack() as stack:
+        with threadpoolctl.threadpool_limits(1, "blas"), contextlib.ExitStack() as stack:
 
             def seat(agent: AgentLike) -> Agent:
                 loaded = load(agent, terms.rules, timeout=self.timeout)
@@ -60,38 +62,49 @@ class Lineup(NamedTuple):
 
 
 def _blocks(pairs: int) -> Iterator[range]:
-    """Small at first, so that slow agents show progress and short matches can be shared."""
+    """Small at first, so that slow agents show progress, and in equal fours, to share out evenly."""
     first = 0
-    while first < pairs:
-        size = min(max(first // 2, 64), _LARGEST_BLOCK)
+    for number in itertools.count():
+        if first >= pairs:
+            return
+        size = min(_SMALLEST_BLOCK << min(number // 4, 10), _LARGEST_BLOCK)
         yield range(first, min(first + size, pairs))
         first += size
 
 
-def _play_task(lineup: Lineup, terms: Terms, block: range) -> tuple[Array, str] | CribError:
+def _play_task(lineup: Lineup, terms: Terms, blocks: list[range]) -> list[Outcome | CribError]:
     """A failure is returned, not raised, so that the earliest is the one reported."""
-    here = contextlib.chdir(lineup.folder) if Path(lineup.folder).is_dir() else contextlib.nullcontext()
+    outcomes: list[Outcome | CribError] = []
     try:
-        with here, warnings.catch_warnings(action="ignore"), lineup.seated(terms) as agents:
-            return play_block(agents, terms, block)
+        with contextlib.ExitStack() as stack:
+            if Path(lineup.folder).is_dir():
+                stack.enter_context(contextlib.chdir(lineup.folder))
+            with warnings.catch_warnings(action="ignore"):  # the first process has given them
+                agents = stack.enter_context(lineup.seated(terms))
+            for block in blocks:
+                outcomes.append(play_block(agents, terms, block))
     except CribError as error:
-        return error
+        outcomes.append(error)
+    return outcomes
 
 
-def _play_in_parallel(
-    lineup: Lineup, terms: Terms, pairs: int, jobs: int
-) -> Iterator[tuple[Array, str]]:
+def _play_in_parallel(lineup: Lineup, terms: Terms, pairs: int, jobs: int) -> Iterator[Outcome]:
     """In waves, and not as a stream: killing a busy worker would leave its bots behind."""
-    blocks, wave = _blocks(pairs), 2 * jobs
+    blocks, each = _blocks(pairs), 4
     with joblib.Parallel(jobs, batch_size=1) as parallel:
-        while tasks := [block for _, block in zip(range(wave), blocks, strict=False)]:
-            began = time.perf_counter()
-            for outcome in parallel(joblib.delayed(_play_task)(lineup, terms, each) for each in tasks):
+        while wave := list(itertools.islice(blocks, each * jobs)):
+            began, shares = (
+                time.perf_counter(),
+                [wave[job::jobs] for job in range(min(jobs, len(wave)))],
+            )
+            done = parallel(joblib.delayed(_play_task)(lineup, terms, share) for share in shares)
+            for outcome in itertools.chain.from_iterable(itertools.zip_longest(*done)):
                 if isinstance(outcome, CribError):
                     raise outcome
-                yield outcome
-            if time.perf_counter() - began < _TASK_SECONDS:
-                wave = min(2 * wave, 64 * jobs)
+                if outcome:
+                    yield outcome
+            if time.perf_counter() - began < _WAVE_SECONDS:
+                each = min(2 * each, 32)
 
 
 def match(
@@ -114,8 +127,8 @@ def match(
 
     An odd number of `games` is rounded up. `scores` are A's and B's at the start. With `only`,
     the two play that phase alone, and `partner` plays the other for both. `until_decided` stops
-    as soon as the sequential test can. An agent may take `timeout` seconds over one batch of
-    moves. `record` names a new file for the games. Ctrl-C gives the result so far.
+    as soon as the sequential test can. An agent may take `timeout` seconds over one call.
+    `record` names a new file for the games. Ctrl-C gives the result so far.
     """
     rules, pairs = as_rules(rules), (whole_number("games", games, 1, MAX_MATCH) + 1) // 2
     jobs = joblib.effective_n_jobs(-1) if jobs == -1 else whole_number("jobs", jobs, 1, MAX_JOBS)
@@ -138,8 +151,9 @@ def match(
             return MatchResult.of(total, names, rules, terms.seed, seconds, **ending)
 
         if jobs == 1:
-            stack.enter_context(threadpoolctl.threadpool_limits(1, "blas"))
-            outcomes: Iterator[tuple[Array, str]] = (play_block(agents, terms, block) for block in _blocks(pairs))
+            outcomes: Iterator[Outcome] = (
+                play_block(agents, terms, block) for block in _blocks(pairs)
+            )
         else:
             outcomes = _play_in_parallel(lineup, terms, pairs, jobs)
         try:

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import weakref
 from collections.abc import Callable
 from typing import IO, Any
@@ -34,7 +35,7 @@ from crib_env.views import ME
 
 DEFAULT_TIMEOUT = 60.0
 MAX_LINE = 1 << 24  # bytes
-REQUEST_SIZE = 1024  # views
+FIRST_REQUEST, MAX_REQUEST = 64, 2048  # views
 
 
 class _Program:
@@ -103,7 +104,7 @@ class ProgramAgent(Agent):
             raise CribError(f"cannot split the command {command!r}: {error}.") from None
         if not self.command:
             raise CribError("exec: needs a command, as in 'exec:python bot.py'.")
-        self.timeout = timeout
+        self.timeout, self._request_size = timeout, FIRST_REQUEST
         self._program: _Program | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -112,10 +113,17 @@ class ProgramAgent(Agent):
     def choose(self, views: Array, rng: np.random.Generator) -> Array:
         actions: list[int] = []
         try:
-            for first in range(0, len(views), REQUEST_SIZE):
-                part = views[first : first + REQUEST_SIZE]
+            while len(part := views[len(actions) : len(actions) + self._request_size]):
+                began = time.perf_counter()
                 for hand, move in zip(part["hand"][:, ME].tolist(), self._ask(part), strict=True):
                     actions.append(_action(cards_in(hand), move, len(actions)))
+                # A slow program gets smaller requests, so that only a hung one runs out of time.
+                affordable = len(part) * self.timeout / 20 / (time.perf_counter() - began)
+                if (
+                    len(part) == self._request_size
+                    or time.perf_counter() - began > self.timeout / 20
+                ):
+                    self._request_size = min(max(int(affordable), 1), MAX_REQUEST)
         except BaseException:
             self.close()  # its next line might answer the wrong request
             raise
@@ -160,7 +168,10 @@ def _action(hand: tuple[int, ...], move: Any, row: int) -> int:
 
 
 def serve(
-    agent_for: Callable[[Rules], Agent], requests: IO[bytes], answers: IO[str], rng: np.random.Generator
+    agent_for: Callable[[Rules], Agent],
+    requests: IO[bytes],
+    answers: IO[str],
+    rng: np.random.Generator,
 ) -> None:
     """Answer requests until they end. `agent_for` seats the agent under each request's rules."""
     for number, line in enumerate(iter(lambda: requests.readline(MAX_LINE + 1), b""), 1):

@@ -136,7 +136,11 @@ def _describe_starters(view: Record, throw: int, book: Record, outlook: Array, o
     for rank in range(13):
         chance = of_rank(pack, rank) / STARTERS
         hand, crib = book.show[index, rank] + flush, outlook[crib_row, rank]
-        hands, cribs, both = hands + chance * hand, cribs + chance * crib, both + chance * hand * crib
+        hands, cribs, both = (
+            hands + chance * hand,
+            cribs + chance * crib,
+            both + chance * hand * crib,
+        )
         for band in range(3):
             out[28 + band] += chance * min(max((hand + crib + 4 * band - need) / 8 + 0.5, 0), 1)
     out[31] = (both - hands * cribs) / 4
@@ -161,7 +165,10 @@ def _describe_discards(
             out[34] = of_suit(throw, lowest(throw) & 3) == 2
             _tally_ranks(six ^ throw, out, 35)
             _tally_ranks(throw, out, 48)
-            keys[i, split, 0], keys[i, split, 1] = ranks_index(six ^ throw), KEEPS + ranks_index(throw)
+            keys[i, split, 0], keys[i, split, 1] = (
+                ranks_index(six ^ throw),
+                KEEPS + ranks_index(throw),
+            )
             points[i, split] = hands[split] + sign * crib[split]
             actions[i, split] = FIRST_DISCARD + split
 

@@ -11,8 +11,19 @@ import numpy as np
 
 from crib_env.arrays import derive_all, new_games, waiting_for
 from crib_env.compiling import Array, kernel
-from crib_env.engine import CRIB, DEALER_HAND, GO, HEELS, NOBODY, PLAY, PONE_HAND
-from crib_env.engine import deal_if_due, is_over, move, other
+from crib_env.engine import (
+    CRIB,
+    DEALER_HAND,
+    GO,
+    HEELS,
+    NOBODY,
+    PLAY,
+    PONE_HAND,
+    deal_if_due,
+    is_over,
+    move,
+    other,
+)
 from crib_env.errors import AgentFailure
 from crib_env.opening import agent_rng
 from crib_env.player import Agent, checked_actions
@@ -32,7 +43,11 @@ TALLY = np.dtype(
         ("wins", np.int64, 2),  # A's, as first dealer and as first pone
         ("skunks", np.int64, 2),  # inflicted
         ("deals", np.int64, 2),  # by dealer: those that did not end the game, and so count in full
-        ("points", np.int64, (2, 2, len(SOURCES))),  # in those, by agent, dealer or pone, and source
+        (
+            "points",
+            np.int64,
+            (2, 2, len(SOURCES)),
+        ),  # in those, by agent, dealer or pone, and source
         ("moves", np.int64, 2),
         ("nanoseconds", np.int64, 2),
     ]
@@ -52,9 +67,8 @@ def add_tally(total: Array, tally: Array) -> None:
 
 @kernel
 def _play(
-    games: Array, rows: Array, actions: Array, first: int, books: Array, pegging: Array, tallies: Array
+    games: Array, rows: Array, actions: Array, books: Array, pegging: Array, tallies: Array
 ) -> None:
-    """A sits in seat `first`."""
     tally = tallies[0]
     for i, row in enumerate(rows):
         game = games[row]
@@ -62,8 +76,11 @@ def _play(
         move(game, actions[i], books[0])
         pegging[row, mover] += game.pegged[HEELS] + game.pegged[PLAY] + game.pegged[GO]
         if game.turn == NOBODY and not is_over(game):
-            a_seat = first ^ (row & 1)
-            dealers, pones = tally.points[dealer ^ a_seat, 0], tally.points[other(dealer) ^ a_seat, 1]
+            a_seat = row & 1
+            dealers, pones = (
+                tally.points[dealer ^ a_seat, 0],
+                tally.points[other(dealer) ^ a_seat, 1],
+            )
             tally.deals[dealer ^ a_seat] += 1
             dealers[0] += pegging[row, dealer]
             dealers[1] += game.pegged[DEALER_HAND]
@@ -94,7 +111,9 @@ def _global_generators_seeded(seed: int) -> Iterator[None]:
 def play_block(agents: Sequence[Agent], terms: Terms, pairs: range) -> tuple[Array, str]:
     """The tally, and the games' records if wanted. Seat 0 deals first; A has it in even games."""
     rules, size = terms.rules, 2 * len(pairs)
-    seeds = derive_all(int(agent_rng(terms.seed, _ARENA).integers(2**63)), np.array(pairs)).repeat(2)
+    seeds = derive_all(int(agent_rng(terms.seed, _ARENA).integers(2**63)), np.array(pairs)).repeat(
+        2
+    )
     a_seats = np.arange(size) % 2
     needs = np.tile([terms.needs, terms.needs[::-1]], (len(pairs), 1))
     games = new_games(seeds, np.zeros(size, np.int64), needs)
@@ -113,7 +132,7 @@ def play_block(agents: Sequence[Agent], terms: Terms, pairs: range) -> tuple[Arr
                     raise AgentFailure(f"{error} (game {game:,}, seed {terms.seed})") from error
                 tally["nanoseconds"][0, side] += time.perf_counter_ns() - began
                 tally["moves"][0, side] += len(rows)
-                _play(games, rows, actions, 0, rulebook(rules.name), pegging, tally)
+                _play(games, rows, actions, rulebook(rules.name), pegging, tally)
                 if terms.record:
                     moves.append((rows, actions))
 

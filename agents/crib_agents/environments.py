@@ -6,12 +6,18 @@ from crib_agents.loading import load
 from crib_env.single import SingleSeatEnv, SingleSeatVectorEnv
 
 
-def with_agents_loaded(opponent: Any = "greedy", partner: Any = None, **options: Any) -> dict[str, Any]:
+def with_agents_loaded(
+    opponent: Any = "greedy", partner: Any = None, **options: Any
+) -> dict[str, Any]:
     """The same arguments, with each name or path turned into an agent."""
 
     def seat(agent: Any) -> Any:
         # A plain function is left to the environment, which gives it the learner's kind of observation.
-        return agent if agent is None or callable(agent) else load(agent, options.get("rules", "standard"))
+        return (
+            agent
+            if agent is None or callable(agent)
+            else load(agent, options.get("rules", "standard"))
+        )
 
     several = isinstance(opponent, list | tuple)
     opponents = [seat(each) for each in (opponent if several else [opponent])]

@@ -30,7 +30,9 @@ _RACE = 6  # with either player this near home, the order of points matters, so 
 
 
 @kernel
-def chance_after_pegging(tables: Record, role: int, mine: float, theirs: float, crib: float) -> float:
+def chance_after_pegging(
+    tables: Record, role: int, mine: float, theirs: float, crib: float
+) -> float:
     """Of winning, by our need after our hand, their need, and how far above usual the crib is."""
     edge = tables.shown.shape[1] - 1.001
     if role == 1:
@@ -121,7 +123,9 @@ def best_card(games: Array, nodes: Array, book: Record, tables: Record, outlook:
     hand = hand_points(root.kept[ME], root.starter, False, book)
     crib = outlook[ranks_row(root.thrown[ME]), root.starter >> 2] - tables.usual_crib
     root.hand[OPPONENT] = unseen(root) & ~ruled_out(root) if size(root.kept[OPPONENT]) < 4 else 0
-    least = _WORTH_A_LOOK / 10 if min(root.need[ME], root.need[OPPONENT]) <= _RACE else _WORTH_A_LOOK
+    least = (
+        _WORTH_A_LOOK / 10 if min(root.need[ME], root.need[OPPONENT]) <= _RACE else _WORTH_A_LOOK
+    )
     nodes[0].reach = 1
     choices = used = _our_cards(games, nodes, 0, 1, book)
     at = 1 if choices > 2 else used

@@ -26,7 +26,11 @@ PAIRS = rank_choices(2)
 # Each table's first index is a role: 0 for the dealer and 1 for the pone.
 TABLES = np.dtype(
     [
-        ("throws", np.float32, (2, len(PAIRS))),  # how much more often than by chance each is thrown
+        (
+            "throws",
+            np.float32,
+            (2, len(PAIRS)),
+        ),  # how much more often than by chance each is thrown
         ("usual_crib", np.float32),
         ("pegs", np.float32, (2, KEEPS, 2, MOST_PEGGED + 1)),  # chances, for a keep and against it
         ("holds", np.float32, (2, PARTS, 13)),  # odds on each unseen card, by the ranks shown
@@ -116,13 +120,17 @@ def _best_split(view: Record, book: Record, tables: Record, cribs: Array) -> int
 
 
 @kernel
-def _choose(views: Array, books: Array, tables: Array, cribs: Array, outlook: Array, scratch: Scratch) -> Array:
+def _choose(
+    views: Array, books: Array, tables: Array, cribs: Array, outlook: Array, scratch: Scratch
+) -> Array:
     actions = np.empty(len(views), np.int64)
     for row in range(len(views)):
         scratch.games[0] = views[row]
         view = scratch.games[0]
         excess = max(0, max(view.need[ME], view.need[OPPONENT]) - BOARD)
-        for seat in range(2):  # a longer game is seen as one that has just begun, with the same lead
+        for seat in range(
+            2
+        ):  # a longer game is seen as one that has just begun, with the same lead
             view.need[seat] = max(view.need[seat] - excess, min(view.need[seat], 40))
         if is_discarding(view):
             actions[row] = FIRST_DISCARD + _best_split(view, books[0], tables[0], cribs)
@@ -142,4 +150,6 @@ class Expert(Agent):
         rule_set = self.rules.name
         tables = shipped_tables(rule_set) if self.tables is None else self.tables
         scratch = Scratch(np.empty(MAX_NODES, GAME), np.empty(MAX_NODES, NODE))
-        return _choose(views, self.books, tables, cribs_by_starter(rule_set), outlook_table(rule_set), scratch)
+        return _choose(
+            views, self.books, tables, cribs_by_starter(rule_set), outlook_table(rule_set), scratch
+        )

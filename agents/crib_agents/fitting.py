@@ -50,7 +50,10 @@ def _play_and_note(games: Array, actions: Array, number: int, books: Array, deal
         for role in range(2):
             deal.pegged[number, role] = deal.pegged[max(number - 1, 0), role]
         deal.pegged[number, seat] += game.pegged[HEELS] + game.pegged[PLAY] + game.pegged[GO]
-        deal.keep[seat], deal.throw[seat] = ranks_index(game.kept[seat]), ranks_index(game.thrown[seat])
+        deal.keep[seat], deal.throw[seat] = (
+            ranks_index(game.kept[seat]),
+            ranks_index(game.thrown[seat]),
+        )
         for rank in range(13):
             deal.held[seat, rank] = of_rank(game.kept[seat], rank)
         deal.left[number] = ranks_row(game.hand[seat])
@@ -64,10 +67,18 @@ def _play_and_note(games: Array, actions: Array, number: int, books: Array, deal
 
 def _play(agent: Agent, deals: int, rng: np.random.Generator) -> Array:
     """First deals, which cannot end a game."""
-    games = new_games(rng.integers(2**63, size=deals), np.zeros(deals, np.int64), np.full((deals, 2), BOARD))
+    games = new_games(
+        rng.integers(2**63, size=deals), np.zeros(deals, np.int64), np.full((deals, 2), BOARD)
+    )
     notes = np.zeros(deals, DEAL)
     for number in range(_MOVES):
-        _play_and_note(games, agent.choose(views_of(games, waiting_for(games)), rng), number, agent.books, notes)
+        _play_and_note(
+            games,
+            agent.choose(views_of(games, waiting_for(games)), rng),
+            number,
+            agent.books,
+            notes,
+        )
     return notes
 
 
@@ -103,8 +114,13 @@ def _fit_pegging(deals: Array, tables: Array) -> None:
         counts = counts + 3 * _PRIOR * counts.sum(axis=0) / len(deals)
         tables["pegs"][0, role, :, side] = counts / counts.sum(axis=1, keepdims=True)
 
-    deal, number = ((deals["table"][..., 0] == 1 - deals["mover"]) & (np.arange(_MOVES) > 1)).nonzero()
-    mover, (_, theirs, count, top, second) = deals["mover"][deal, number], deals["table"][deal, number].T
+    deal, number = (
+        (deals["table"][..., 0] == 1 - deals["mover"]) & (np.arange(_MOVES) > 1)
+    ).nonzero()
+    mover, (_, theirs, count, top, second) = (
+        deals["mover"][deal, number],
+        deals["table"][deal, number].T,
+    )
     left = deals["left"][deal, number]
     held = np.searchsorted([1, 14, 105], left, side="right")
     for side in range(2):
@@ -155,7 +171,11 @@ def _fit_board(deals: Array, tables: Array) -> None:
         pegged_out[0] = pegged_out[:, 0] = 0
         board = pegs_out_first.copy()
         for (dealer, pone), count in zip(results, counts, strict=True):
-            board += count / len(pegged) * pegged_out[(needs - dealer).clip(0)][:, (needs - pone).clip(0)]
+            board += (
+                count
+                / len(pegged)
+                * pegged_out[(needs - dealer).clip(0)][:, (needs - pone).clip(0)]
+            )
     tables["board"], tables["usual_crib"] = board, show[:, 2].mean()
     tables["shown"] = cribs @ counted @ pones.T, 1 - (dealers @ counted).T
 

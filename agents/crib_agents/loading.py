@@ -46,7 +46,9 @@ def load(
         return agent.under(wanted or agent.rules)
     if not isinstance(agent, str | os.PathLike):
         return FunctionAgent(agent, wanted or Rules())
-    loaded = _by_name(agent.strip() if isinstance(agent, str) else Path(agent), wanted or Rules(), timeout)
+    loaded = _by_name(
+        agent.strip() if isinstance(agent, str) else Path(agent), wanted or Rules(), timeout
+    )
     loaded.name = os.fspath(agent)
     return loaded.under(wanted or loaded.rules)
 
@@ -62,7 +64,9 @@ def _by_name(name: str | Path, rules: Rules, timeout: float) -> Agent:
                 agent.temperature = LEVELS.get(name, 0.0)
             return agent
         if colon and kind == "ismcts":
-            return ISMCTS(rules, int(argument) if argument.isdecimal() and len(argument) < 20 else argument)
+            return ISMCTS(
+                rules, int(argument) if argument.isdecimal() and len(argument) < 20 else argument
+            )
         if colon and kind == "exec":
             return ProgramAgent(argument, rules, timeout)
         source, colon, attribute = name.rpartition(":")

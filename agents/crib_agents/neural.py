@@ -5,8 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from crib_agents.choices import DISCARD, NEED_CODES, NO_OPTION, PEGGING, Choices, describe, needs_after_hands, outlook_table
-from crib_agents.networks import NUMPY, Shapes, Weights, hidden_sizes, layer_shapes, option_values, value_shapes
+from crib_agents.choices import (
+    DISCARD,
+    NEED_CODES,
+    NO_OPTION,
+    PEGGING,
+    Choices,
+    describe,
+    needs_after_hands,
+    outlook_table,
+)
+from crib_agents.networks import (
+    NUMPY,
+    Shapes,
+    Weights,
+    hidden_sizes,
+    layer_shapes,
+    option_values,
+    value_shapes,
+)
 from crib_env.bits import lowest
 from crib_env.cards import ACES, ACTIONS
 from crib_env.compiling import Array, kernel
@@ -120,7 +137,9 @@ class ValueAgent(Agent):
         """As `values`, for views. Times `point_worth`, they are chances of winning."""
         table = np.full((len(views), ACTIONS + 1), -np.inf, np.float32)  # NO_OPTION lands last
         obvious = obvious_actions(views, self.books)
-        for rows, options, values in self._weigh(views, obvious == TO_DISCARD, obvious != TO_DISCARD):
+        for rows, options, values in self._weigh(
+            views, obvious == TO_DISCARD, obvious != TO_DISCARD
+        ):
             table[rows[:, None], options] = values
         certain = np.flatnonzero(obvious >= 0)
         table[certain, obvious[certain]] = table[certain].max(axis=1) + 1e-3

@@ -19,17 +19,17 @@ from crib_agents.networks import (
     perceptron,
 )
 from crib_env.bits import size
-from crib_env.engine import NO_CARD
-from crib_env.scoring import hand_points, rulebook
 from crib_env.cards import SPLITS
 from crib_env.compiling import Array, kernel
+from crib_env.engine import NO_CARD
 from crib_env.observation import CARD_SIZE, LAYOUT, PLAY_SIZE, Observer, read_card, read_set
 from crib_env.player import Agent
 from crib_env.rules import RulesLike
+from crib_env.scoring import hand_points, rulebook
 
 _HAND, _DISCARDS, _STARTER, _PLAYED, _COUNT, _DEALER, _NEED, _MEAN_HAND, _MEAN_CRIB, _POINTS = (
     LAYOUT[name].start
-    for name in "hand discards starter played count dealer need mean_hand mean_crib card_points".split()
+    for name in ["hand", "discards", "starter", "played", "count", "dealer", "need", "mean_hand", "mean_crib", "card_points"]
 )
 _SPLITS = np.array(SPLITS)
 _RANK_OF_CARD = np.arange(52) // 4

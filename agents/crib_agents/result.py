@@ -15,7 +15,9 @@ class Side:
 
     name: str
     skunks: int  # inflicted
-    points_a_deal: dict[str, dict[str, float]]  # as dealer and as pone, in deals that were completed
+    points_a_deal: dict[
+        str, dict[str, float]
+    ]  # as dealer and as pone, in deals that were completed
     seconds_a_move: float = dataclasses.field(compare=False)
 
 
@@ -39,7 +41,13 @@ class MatchResult:
 
     @classmethod
     def of(
-        cls, tallies: Array, names: list[str], rules: Rules, seed: int, seconds: float, **ending: Any
+        cls,
+        tallies: Array,
+        names: list[str],
+        rules: Rules,
+        seed: int,
+        seconds: float,
+        **ending: Any,
     ) -> "MatchResult":
         tally = tallies[0]
         pairs = int(tally["pairs"].sum())

@@ -59,7 +59,11 @@ def read_sb3(path: Path, rules: Rules) -> SB3Agent:
     if activation not in ACTIVATIONS:
         raise BadFile(f"{path} uses {activation}. Supported: {', '.join(ACTIVATIONS)}.")
     custom = "features_extractor_class" in arguments
-    if custom or "action_net.bias" not in state or not all(name.startswith(_PARTS) for name in state):
+    if (
+        custom
+        or "action_net.bias" not in state
+        or not all(name.startswith(_PARTS) for name in state)
+    ):
         raise BadFile(f"{path} is not a PPO, MaskablePPO or A2C model with a plain MlpPolicy.")
     layers = [name.removesuffix("bias") for name in state if re.match(f"{_PARTS[0]}.*bias", name)]
     weights = {}

@@ -72,6 +72,8 @@ def mean_chances(
                 scratch[0] = lines[rows[i, option]]
                 game = scratch[0]
                 game.starter, game.thrown[opponent] = starter, firsts[neighbour].thrown[opponent]
-                found[i, option] += abs(seats[i] - _chance_after_show(game, board, books[0])) / samples
+                found[i, option] += (
+                    abs(seats[i] - _chance_after_show(game, board, books[0])) / samples
+                )
             starters = without_lowest(starters)
     return found

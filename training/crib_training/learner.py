@@ -9,7 +9,9 @@ from crib_agents.networks import Operations, Shapes
 from crib_env.compiling import Array
 from crib_env.player import Agent
 
-TORCH = Operations(relu=torch.relu_, affine=torch.addmm, rows=torch.nn.functional.embedding, join=torch.cat)
+TORCH = Operations(
+    relu=torch.relu_, affine=torch.addmm, rows=torch.nn.functional.embedding, join=torch.cat
+)
 
 
 class Learner:

@@ -25,13 +25,15 @@ from crib_env.compiling import Array
 from crib_env.errors import CribError
 from crib_env.player import Agent
 from crib_training.learner import TORCH, Learner, first_weights, to_arrays
-from crib_training.sb3_env import make_sb3_env
+from crib_training.sb3_env import CribbageVecEnv
 from crib_training.settings import PPOSettings
 from crib_training.team import Team
 
 
 class Policy(MaskableActorCriticPolicy):
-    def __init__(self, *args: Any, weights: Mapping[str, Array], rule_set: str, **kwargs: Any) -> None:
+    def __init__(
+        self, *args: Any, weights: Mapping[str, Array], rule_set: str, **kwargs: Any
+    ) -> None:
         self._first, self.rule_set = weights, rule_set
         super().__init__(*args, **kwargs)
 
@@ -91,7 +93,7 @@ class PPO(Learner):
         for name in settings.opponents:  # the whole pool is drawn as often as any one other
             opponents += self.pool if name == "self" else [load(name, self.rules)] * max(selves, 1)
         self.env = ScaledRewards(
-            make_sb3_env(
+            CribbageVecEnv(
                 settings.envs,
                 opponent=opponents,
                 rules=self.rules,
@@ -121,13 +123,17 @@ class PPO(Learner):
     def learn(self, number: int, done: float) -> tuple[int, float]:
         settings = self.settings
         if self.model.num_timesteps == 0:  # a resumed run must not meet its old deals again
-            self.model.set_random_seed(int(np.random.default_rng([settings.seed, number]).integers(2**31)))
+            self.model.set_random_seed(
+                int(np.random.default_rng([settings.seed, number]).integers(2**31))
+            )
         if self.pool and number % settings.pool_rounds == 0:
             oldest = self.pool[number // settings.pool_rounds % len(self.pool)]
             oldest.weights = _policy_part(to_arrays(self.weights))
         self.rate, steps = settings.learning_rate * (1 - done), settings.envs * settings.rollout
         try:
-            self.model.learn(steps, reset_num_timesteps=False, log_interval=0)
+            self.model.learn(
+                steps, reset_num_timesteps=False, log_interval=2
+            )  # so it keeps the loss
         except FloatingPointError:
             return steps, float("nan")
         return steps, float(self.model.logger.name_to_value["train/loss"])

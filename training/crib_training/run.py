@@ -86,7 +86,9 @@ def _make_learner(settings: Settings, team: Team) -> Learner:
     return PPO(settings, team)
 
 
-def _read_checkpoint(folder: Path, settings: Settings) -> tuple[Position, list[Point], dict[str, Array]]:
+def _read_checkpoint(
+    folder: Path, settings: Settings
+) -> tuple[Position, list[Point], dict[str, Array]]:
     saved = make_settings(settings.method, saved_settings(folder)).model_dump()
     differences = [
         f"{name} = {saved[name]!r}, not {value!r}"
@@ -99,7 +101,9 @@ def _read_checkpoint(folder: Path, settings: Settings) -> tuple[Position, list[P
     return Position(**header["position"]), [Point(*point) for point in header["curve"]], state
 
 
-def _save(folder: Path, settings: Settings, at: Position, curve: list[Point], learner: Learner) -> None:
+def _save(
+    folder: Path, settings: Settings, at: Position, curve: list[Point], learner: Learner
+) -> None:
     state = learner.state()
     if not all(np.isfinite(array).all() for array in state.values()):
         raise _diverged(folder, at)
@@ -164,18 +168,24 @@ def train(
                 raise _diverged(folder, at)
             if at.rounds == 0:
                 clock = time.perf_counter()  # compiling is not training
-            at = Position(at.rounds + 1, at.steps + steps, team.from_leader(time.perf_counter() - clock))
+            at = Position(
+                at.rounds + 1, at.steps + steps, team.from_leader(time.perf_counter() - clock)
+            )
             if not leads:
                 continue
             done, waited = settings.share_done(at.steps, at.seconds), at.seconds - saved.seconds
-            overdue = done - settings.share_done(saved.steps, saved.seconds) >= 1 / 200 or waited > 300
+            overdue = (
+                done - settings.share_done(saved.steps, saved.seconds) >= 1 / 200 or waited > 300
+            )
             if done >= 1 or (waited >= settings.checkpoint_seconds and overdue):
                 games = min(max(int(50 * waited), 128), 10_000)  # about 2% of the time
                 seed = _PROBE_SEEDS + at.rounds
                 result = match(learner.agent(), "greedy", games, seed, rules=settings.game_rules)
                 if result.interrupted:
                     raise KeyboardInterrupt
-                curves.add(Point(at.steps, at.seconds, loss, result.games, result.win_rate, *result.ci95))
+                curves.add(
+                    Point(at.steps, at.seconds, loss, result.games, result.win_rate, *result.ci95)
+                )
                 _save(folder, settings, at, curve, learner)
                 saved = at
             if progress:

@@ -64,7 +64,9 @@ class CribbageVecEnv(Seated, VecEnv):
                 "illegal_move": illegal,
                 "episode": {"r": earned, "l": length},
             }
-            for last, ((own, theirs), illegal, earned, length) in zip(self.tables.observe(rows)[0], facts, strict=True)
+            for last, ((own, theirs), illegal, earned, length) in zip(
+                self.tables.observe(rows)[0], facts, strict=True
+            )
         ]
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
@@ -90,8 +92,3 @@ class CribbageVecEnv(Seated, VecEnv):
 
     def close(self) -> None:
         self._close()
-
-
-def make_sb3_env(num_envs: int, **options: Any) -> CribbageVecEnv:
-    """Takes the options of `gymnasium.make("crib_agents:Cribbage-v0")`."""
-    return CribbageVecEnv(num_envs, **options)

@@ -17,7 +17,14 @@ import torch
 from crib_agents.choices import DISCARD, NO_OPTION, PEGGING, Choices, describe
 from crib_agents.loading import load
 from crib_agents.networks import option_values
-from crib_agents.neural import TO_PEG, ValueAgent, agent_shapes, obvious_actions, point_worth, urgency
+from crib_agents.neural import (
+    TO_PEG,
+    ValueAgent,
+    agent_shapes,
+    obvious_actions,
+    point_worth,
+    urgency,
+)
 from crib_env.arrays import act_all, new_games, take, waiting_for
 from crib_env.cards import FIRST_DISCARD
 from crib_env.compiling import Array
@@ -96,14 +103,20 @@ class SelfPlay(Learner):
         rest = [weight for name, weight in self.weights.items() if name not in matrices]
         self.optimizers = [
             Muon(matrices.values(), settings.weight_decay, self.student.dtype),
-            torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True),
+            torch.optim.AdamW(
+                rest, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
+            ),
         ]
         self.opponent = load(settings.opponent, self.rules) if settings.opponent else None
         self.seats = [0] if self.opponent else [0, 1]  # the seats that learn
         self.sides = np.array([1, -1] if self.opponent else [0, 0])
         needs = np.arange(self.rules.target + 1)
-        side, dealer, pone = np.meshgrid(self.sides[: 3 - len(self.seats)], needs, needs, indexing="ij")
-        (self.scores,) = self.student.tensors([board_inputs(dealer.ravel(), pone.ravel(), side.ravel())])
+        side, dealer, pone = np.meshgrid(
+            self.sides[: 3 - len(self.seats)], needs, needs, indexing="ij"
+        )
+        (self.scores,) = self.student.tensors(
+            [board_inputs(dealer.ravel(), pone.ravel(), side.ravel())]
+        )
 
     def _first_weights(self) -> dict[str, Array]:
         settings = self.settings
@@ -247,8 +260,12 @@ class SelfPlay(Learner):
 
     def gradient(self, part: slice, played: Round) -> torch.Tensor:
         """The loss on a part of a round, and then its gradient, as one vector."""
-        inputs, wins = self.student.tensors([played.board_inputs[part], played.dealer_chances[part]])
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(log_odds(self.weights, inputs), wins)
+        inputs, wins = self.student.tensors(
+            [played.board_inputs[part], played.dealer_chances[part]]
+        )
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(
+            log_odds(self.weights, inputs), wins
+        )
         for phase, (choices, values, weights) in played.lessons.items():
             choices = Choices(*(np.ascontiguousarray(field[part]) for field in choices))
             legal, values, weights = self.student.tensors(

@@ -111,15 +111,15 @@ class PPOSettings(Settings):
     """Moves in each game in a round."""
     batch_size: int = Field(1024, ge=2)
     """Moves in a gradient step."""
-    epochs: int = Field(1, ge=1, le=100)
+    epochs: int = Field(2, ge=1, le=100)
     """Passes over each round's moves."""
-    learning_rate: float = Field(2e-3, gt=0)
+    learning_rate: float = Field(3e-3, gt=0)
     """At the start; it falls in a line to zero."""
     gamma: Share = 0.95
     """The discount."""
     gae_lambda: Share = 0.6
     """Of generalised advantage estimation."""
-    entropy: Share = 0.005
+    entropy: Share = 0.01
     """The weight of the entropy bonus."""
     layers: Layers = [128, 64]
     """Hidden layers of the policy, and of the critic."""
