@@ -59,9 +59,7 @@ def say_match(result: "MatchResult") -> None:
     low, high = result.margin_ci95
     say(printable(f"{result}."))
     say(f"Margin {result.margin:+.2f} points a game ({low:+.2f} to {high:+.2f}).")
-    say(
-        f"{result.rules}, seed {result.seed}, {result.games_per_second:,.0f} games a second.\n".capitalize()
-    )
+    say(f"Seed {result.seed}, {result.rules}, {result.games_per_second:,.0f} games a second.\n")
     sides = result.a, result.b
     dealing, not_dealing = result.win_rate_as_first_dealer, result.win_rate_as_first_pone
     rows = [

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Any
 
@@ -19,7 +20,8 @@ def say(*things: Any, **style: Any) -> None:
     from rich.console import Console
 
     console = Console(markup=False, highlight=False, emoji=False)
-    console.print(*things, **{"soft_wrap": not console.is_terminal} | style)
+    style.setdefault("soft_wrap", not console.is_terminal)
+    console.print(*things, **style)
 
 
 def say_json(value: Any) -> None:
@@ -49,7 +51,10 @@ def percent(share: float, interval: tuple[float, float]) -> str:
 
 @contextlib.contextmanager
 def progress_bar(label: str) -> Iterator[Callable[..., None]]:
-    """Gives a function of the share done and a note. The bar is on standard error."""
+    """Gives a function of the share done and a note.
+
+    The bar is on standard error, and so is anything that an agent prints meanwhile.
+    """
     from rich.console import Console
     from rich.progress import (
         BarColumn,
@@ -63,8 +68,11 @@ def progress_bar(label: str) -> Iterator[Callable[..., None]]:
     columns = label, BarColumn(20), TaskProgressColumn(), TimeRemainingColumn()
     note = TextColumn("{task.description}", markup=False)
     hidden = not console.is_terminal
-    with Progress(
-        *columns, note, console=console, transient=True, disable=hidden, refresh_per_second=4
-    ) as bar:
+    with (
+        contextlib.redirect_stdout(sys.stderr),
+        Progress(
+            *columns, note, console=console, transient=True, disable=hidden, refresh_per_second=4
+        ) as bar,
+    ):
         task = bar.add_task("", total=1)
         yield lambda done, note="": bar.update(task, completed=done, description=note)

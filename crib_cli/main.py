@@ -33,14 +33,14 @@ def _tell_of_compiling() -> None:
 def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        from crib_env.errors import CribError, printable
+        from crib_env.errors import CribError, plain_interrupts, printable
 
         def complain(kind: str, message: object) -> None:
             print(f"{kind}: {printable(str(message))}", file=sys.stderr)
 
         _tell_of_compiling()
         try:
-            with warnings.catch_warnings():
+            with plain_interrupts(), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: complain("warning", message)
                 command(**arguments)
         except BrokenPipeError:

@@ -1,5 +1,6 @@
 """A game in a window."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Collection
 
@@ -36,7 +37,7 @@ class Window:
         """Closing the window raises EOFError, like the end of input in a terminal."""
         sitting = self.sitting
         if not sitting.game.history:
-            cut = sitting.scene._replace(hands=tuple((card,) for card in sitting.cut))
+            cut = dataclasses.replace(sitting.scene, hands=tuple((card,) for card in sitting.cut))
             self.show(cut, f"{sitting.cut_in_words} Click to go on.")
         while True:
             for scene in sitting.unfold():

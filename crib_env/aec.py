@@ -14,7 +14,6 @@ from crib_env.errors import CribError, one_of
 from crib_env.game import FORFEIT, PLAYERS, Game, as_action
 from crib_env.opening import Opening, as_seed
 from crib_env.rendering import RENDER_METADATA, Renderer
-from crib_env.rules import RulesLike
 from crib_env.spaces import observation_space
 from crib_env.stepping import Options, env_step, next_seed
 
@@ -43,18 +42,11 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
     }
 
     def __init__(
-        self,
-        *,
-        rules: RulesLike = "standard",
-        reward: str = "points",
-        episode: str = "game",
-        features: bool = False,
-        on_illegal: str = "forfeit",
-        render_mode: str | None = None,
-        render_seat: int | str = 0,
+        self, *, render_mode: str | None = None, render_seat: int | str = 0, **options: Any
     ) -> None:
+        """For the options, see `stepping.Options`."""
         super().__init__()
-        self.options = Options(rules, reward, episode, features, on_illegal)
+        self.options = Options(**options)
         self.render_mode, self._renderer = render_mode, Renderer(render_mode, render_seat)
         self.possible_agents = list(PLAYERS)
         self.agents: list[str] = []

@@ -103,9 +103,9 @@ def card_picture(card: Card) -> pygame.Surface:
     if card == FACE_DOWN:
         picture.set_clip(edge.inflate(-44, -44))
         picture.fill(BLUE)
-        for x in range(-edge.height, edge.right + edge.height, 36):
+        for top in range(-edge.height, edge.right + edge.height, 36):
             for lean in -edge.height, edge.height:
-                pygame.draw.line(picture, (120, 150, 210), (x, 0), (x + lean, edge.height), 5)
+                pygame.draw.line(picture, (120, 150, 210), (top, 0), (top + lean, edge.height), 5)
         picture.set_clip(None)
     else:
         rank, suit = divmod(card, 4)

@@ -14,7 +14,6 @@ from crib_env.engine import GAME, NOBODY, random_action, start
 from crib_env.errors import CribError, whole_number
 from crib_env.opening import Opening, agent_rng, as_seed
 from crib_env.player import first_illegal
-from crib_env.rules import RulesLike
 from crib_env.stepping import MAX_GAMES, Options, as_actions, env_step, next_seed, slot_seeds
 
 _LEAST_SHARE = 1024  # games that repay the cost of waking a thread
@@ -65,19 +64,10 @@ def _pool(process: int, threads: int) -> ThreadPoolExecutor:
 class BatchEnv:
     """Finished games restart at once. Every step returns fresh arrays."""
 
-    def __init__(
-        self,
-        num_envs: int,
-        threads: int = 1,
-        *,
-        rules: RulesLike = "standard",
-        reward: str = "points",
-        episode: str = "game",
-        features: bool = False,
-        on_illegal: str = "forfeit",
-    ) -> None:
+    def __init__(self, num_envs: int, threads: int = 1, **options: Any) -> None:
+        """For the options, see `stepping.Options`."""
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_GAMES)
-        self.options = Options(rules, reward, episode, features, on_illegal)
+        self.options = Options(**options)
         shares = min(whole_number("threads", threads, 1, 1024), max(num_envs // _LEAST_SHARE, 1))
         edges = [self.num_envs * share // shares for share in range(shares + 1)]
         self._parts = list(map(slice, edges, edges[1:]))

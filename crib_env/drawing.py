@@ -108,8 +108,8 @@ def _draw_player(
             PALE,
             center=(box.centerx, box.bottom + 11 if top == _FAR else box.top - 11),
         )
-        for place, card in enumerate(scene.crib):
-            table.blit(card_picture(card), (_CRIB_LEFT + 30 * place, top))
+        for layer, card in enumerate(scene.crib):
+            table.blit(card_picture(card), (_CRIB_LEFT + 30 * layer, top))
 
 
 def _draw_middle(table: pygame.Surface, scene: Scene, near: int) -> None:

@@ -134,15 +134,25 @@ def peg(game: Record, seat: int, points: int, reason: int) -> bool:
 
 
 @kernel
-def discard(game: Record, split: int) -> None:
+def throw(game: Record, split: int) -> None:
     seat = game.turn
     game.thrown[seat] = thrown_by(game.hand[seat], split)
     game.hand[seat] ^= game.thrown[seat]
     game.kept[seat] = game.hand[seat]
     game.turn = other(seat)
-    if seat == game.dealer:
-        game.starter = game.top
-        peg(game, seat, HEELS_POINTS * (game.starter >> 2 == JACK), HEELS)
+
+
+@kernel
+def turn_up(game: Record, starter: Card) -> None:
+    game.starter = starter
+    peg(game, game.dealer, HEELS_POINTS * (starter >> 2 == JACK), HEELS)
+
+
+@kernel
+def discard(game: Record, split: int) -> None:
+    throw(game, split)
+    if game.thrown[game.dealer]:
+        turn_up(game, game.top)
 
 
 @kernel

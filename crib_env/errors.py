@@ -70,3 +70,16 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
 def printable(text: str) -> str:
     """With control characters spelt out, so that a name cannot steer a terminal."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+@contextlib.contextmanager
+def plain_interrupts() -> Iterator[None]:
+    """Ctrl-C as a kernel returns an array arrives inside a SystemError. Raise it as itself."""
+    try:
+        yield
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause := cause and cause.__cause__:
+            if isinstance(cause, KeyboardInterrupt):
+                raise cause from None
+        raise

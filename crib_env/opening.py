@@ -62,7 +62,7 @@ class Opening(NamedTuple):
 
     @classmethod
     def from_options(cls, rules: Rules, options: Mapping[str, Any] | None) -> "Opening":
-        """From `reset(options=...)`. Unknown keys only warn, since PettingZoo's checker sends one."""
+        """From `reset(options=...)`. Unknown keys only warn: PettingZoo's checker sends one."""
         options = options or {}
         for key in options.keys() - _OPTIONS:
             message = f"the reset option {key!r} is ignored. Choose from: {', '.join(_OPTIONS)}."

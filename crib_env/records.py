@@ -81,7 +81,7 @@ def _line(first: Array, actions: Array, rules: Rules, players: Sequence[str], de
     if first["thrown"].any():
         raise CribError("this game began in the middle of a deal, so it cannot be recorded.")
     dealt, moved = _transcribe(copied(first), actions, rulebook(rules.name), deals)
-    dealt = [*dealt.tolist(), *deals[len(dealt) :].tolist()]
+    dealt = np.concatenate([dealt, deals[len(dealt) :]])
     record = {
         "format": FORMAT,
         "version": VERSION,
@@ -91,7 +91,8 @@ def _line(first: Array, actions: Array, rules: Rules, players: Sequence[str], de
         "scores": (rules.target - first["need"][0]).tolist(),
         "seed": str(first["seed"][0]),  # as text, since many JSON readers would round it
         "deals": [
-            [card_names(cards_in(a)), card_names(cards_in(b)), NAMES[top]] for a, b, top in dealt
+            [card_names(cards_in(a)), card_names(cards_in(b)), NAMES[top]]
+            for a, b, top in dealt.tolist()
         ],
         "moves": [_move_text(cards) for cards in moved.tolist()],
     }

@@ -1,7 +1,7 @@
 """What lies on the table after each event. Text and pictures are both made from this."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from crib_env.cards import Card
 from crib_env.events import Event
@@ -13,7 +13,8 @@ FACE_DOWN = -1
 Hand = tuple[Card, ...]
 
 
-class Scene(NamedTuple):
+@dataclass(frozen=True)
+class Scene:
     target: int
     pegs: tuple[tuple[int, int], ...]  # each seat's rear peg and front peg
     dealer: int = 0
@@ -55,17 +56,17 @@ class Scene(NamedTuple):
         """With a finished pile turned over, ready for the next lead."""
         if not self.pile_done or self.winner is not None:
             return self
-        return self._replace(pile_start=len(self.played), pile_done=False)
+        return replace(self, pile_start=len(self.played), pile_done=False)
 
     def after(self, event: Event) -> "Scene":
         kind, seat, cards, points, _ = event
-        scene = self._replace(event=event)
+        scene = replace(self, event=event)
         if points:  # the rear peg jumps the front one
             front, pegs = self.pegs[seat][1], list(self.pegs)
             pegs[seat] = front, front + points
-            scene = scene._replace(pegs=tuple(pegs))
+            scene = replace(scene, pegs=tuple(pegs))
         if points or kind in ("hand", "crib"):
-            scene = scene._replace(last_score=event)
+            scene = replace(scene, last_score=event)
         rest = tuple(tuple(card for card in hand if card not in cards) for hand in self.hands)
         match kind:
             case "deal":
@@ -74,17 +75,17 @@ class Scene(NamedTuple):
                     self.target, self.pegs, seat, hands, event=event, last_score=self.last_score
                 )
             case "discard":
-                return scene._replace(hands=rest, crib=tuple(sorted(self.crib + cards)))
+                return replace(scene, hands=rest, crib=tuple(sorted(self.crib + cards)))
             case "starter":
-                return scene._replace(starter=cards[0])
+                return replace(scene, starter=cards[0])
             case "play":
-                scene = scene.swept()._replace(hands=rest, played=(*self.played, (seat, cards[0])))
-                return scene._replace(pile_done=scene.count == 31)
+                scene = replace(scene.swept(), hands=rest, played=(*self.played, (seat, cards[0])))
+                return replace(scene, pile_done=scene.count == 31)
             case "go" | "last card":
-                return scene._replace(pile_done=True)
+                return replace(scene, pile_done=True)
             case "hand" if self.played:  # the players pick their cards up again
                 kept = [sorted(card for by, card in self.played if by == own) for own in (0, 1)]
-                return scene._replace(hands=tuple(map(tuple, kept)), played=(), pile_start=0)
+                return replace(scene, hands=tuple(map(tuple, kept)), played=(), pile_start=0)
         return scene
 
     def seen_by(self, seat: int | None) -> "Scene":
@@ -97,7 +98,7 @@ class Scene(NamedTuple):
         if event and (event.kind == "deal" or (event.kind == "discard" and event.seat != seat)):
             event = event._replace(cards=())
         crib = self.crib if event and event.kind == "crib" else _face_down(self.crib)
-        return self._replace(hands=tuple(hands), crib=crib, event=event)
+        return replace(self, hands=tuple(hands), crib=crib, event=event)
 
 
 def _face_down(cards: Sequence[Card]) -> Hand:

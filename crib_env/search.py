@@ -96,11 +96,11 @@ def _sample_all(views: Array, seat: int, seed: int, games: Array) -> None:
 
 
 @kernel
-def _roll_out_all(games: Array, keys: Array, whole_game: bool, books: Array) -> None:
+def _roll_out_all(games: Array, keys: Array, whole_game: bool, deals: Array, books: Array) -> None:
     for row in range(len(games)):
         if whole_game:
             _play_to_the_end(games[row], keys[row], books[0])
-        else:
+        elif games[row].deal == deals[row]:
             play_randomly(games[row], keys[row], books[0])
 
 
@@ -116,12 +116,13 @@ def _random_playouts(seed: int, target: int, books: Array, games: Array, scores:
 class GameBatch:
     """Many positions under one set of rules, moved together by compiled calls."""
 
-    def __init__(self, records: Array, rules: Rules) -> None:
+    def __init__(self, records: Array, rules: Rules, deals: Array | None = None) -> None:
         self.records, self.rules = records, rules
+        self._deals = records["deal"].copy() if deals is None else deals  # those it was made in
 
     @classmethod
     def of(cls, games: Iterable[Game]) -> "GameBatch":
-        """Copies of some games. Their later deals come from their seeds, even if some were fixed."""
+        """Copies of some games. Later deals come from their seeds, even if some were fixed."""
         games = list(games)
         if len({game.rules for game in games}) != 1:
             raise CribError("a batch needs at least one game, and all under the same rules.")
@@ -138,7 +139,8 @@ class GameBatch:
     def copy(self, times: int = 1) -> "GameBatch":
         """With each game so many times running."""
         times = whole_number("times", times, 1, MAX_GAMES // len(self))
-        return GameBatch(take(self.records, np.arange(len(self)).repeat(times)), self.rules)
+        rows = np.arange(len(self)).repeat(times)
+        return GameBatch(take(self.records, rows), self.rules, self._deals[rows])
 
     @property
     def turn(self) -> Array:
@@ -165,10 +167,14 @@ class GameBatch:
         step_all(self.records, rows, actions, rulebook(self.rules.name))
 
     def rollout(self, seed: int | None = None, until: str = "game") -> Array:
-        """The scores, (N, 2), after random play to the end of the "game" or "deal", on copies."""
+        """The scores, (N, 2), after random play on copies.
+
+        Play goes on to the end of the "game", or of the "deal" in which the batch was made, so
+        that moves which end that deal compare with those which do not.
+        """
         whole_game = one_of("end of a rollout", until, ["deal", "game"]) == 1
         played, keys = self.copy(), derive_all(as_seed(seed), np.arange(len(self)))
-        _roll_out_all(played.records, keys, whole_game, rulebook(self.rules.name))
+        _roll_out_all(played.records, keys, whole_game, self._deals, rulebook(self.rules.name))
         return played.scores
 
 

@@ -91,7 +91,7 @@ class SingleSeatEnv(Seated, gymnasium.Env[Array, Any]):
 
 
 class SingleSeatVectorEnv(Seated, VectorEnv[Array, Array, Array]):
-    """A finished game restarts on the next step, whose action it ignores. It draws the first game."""
+    """A finished game restarts on the next step, whose action it ignores."""
 
     def __init__(self, num_envs: int, opponent: Any, **options: Any) -> None:
         self._sit(num_envs, opponent, **options)

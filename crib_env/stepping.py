@@ -18,7 +18,7 @@ from crib_env.engine import (
     move,
     stack_deck,
 )
-from crib_env.errors import CribError, IllegalMove, one_of
+from crib_env.errors import CribError, IllegalMove, one_of, unknown
 from crib_env.observation import Observer
 from crib_env.rules import RulesLike, as_rules
 from crib_env.scoring import rulebook
@@ -27,6 +27,9 @@ from crib_env.seat import why_illegal
 MAX_GAMES = 1 << 22  # in one batch
 REWARDS = "points", "margin", "win"
 POINTS, MARGIN, WIN = range(3)
+KEYWORDS = (
+    "rules reward episode features on_illegal render_mode render_seat opponent partner only".split()
+)
 
 
 class Options:
@@ -39,7 +42,10 @@ class Options:
         episode: str = "game",
         features: bool = False,
         on_illegal: str = "forfeit",
+        **misspelt: Any,
     ) -> None:
+        for name in misspelt:
+            raise unknown("option here", name, [each for each in KEYWORDS if each != name])
         self.rules = as_rules(rules)
         self.reward = one_of("reward", reward, REWARDS)
         self.whole_game = one_of("episode", episode, ["deal", "game"]) == 1

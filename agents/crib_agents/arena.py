@@ -20,7 +20,7 @@ from crib_agents.result import MatchResult
 from crib_agents.stats import verdict
 from crib_agents.watchdog import Watched
 from crib_env.compiling import Array
-from crib_env.errors import CribError, one_of, whole_number
+from crib_env.errors import CribError, one_of, plain_interrupts, whole_number
 from crib_env.opening import as_seed
 from crib_env.player import Agent
 from crib_env.rules import RulesLike, as_rules
@@ -62,7 +62,7 @@ class Lineup(NamedTuple):
 
 
 def _blocks(pairs: int) -> Iterator[range]:
-    """Small at first, so that slow agents show progress, and in equal fours, to share out evenly."""
+    """Small at first, so that slow agents show progress; in equal fours, to share out well."""
     first = 0
     for number in itertools.count():
         if first >= pairs:
@@ -157,14 +157,15 @@ def match(
         else:
             outcomes = _play_in_parallel(lineup, terms, pairs, jobs)
         try:
-            for tally, lines in outcomes:
-                if file:
-                    file.write(lines)
-                add_tally(total, tally)
-                if progress:
-                    progress(result())
-                if until_decided and (decided := verdict(total["pairs"][0])):
-                    break
+            with plain_interrupts():
+                for tally, lines in outcomes:
+                    if file:
+                        file.write(lines)
+                    add_tally(total, tally)
+                    if progress:
+                        progress(result())
+                    if until_decided and (decided := verdict(total["pairs"][0])):
+                        break
         except KeyboardInterrupt:
             if not total["pairs"].any():
                 raise

@@ -52,15 +52,16 @@ NEED_CODES = (1 - _RAMPS).astype(np.float32)
 _NEED = NEED_CODES.shape[1]
 _NEAR = 10  # needs that pegging alone might meet
 _LEADS = 5
+_RACE: int = 2 * _NEED + _LEADS + 1
 _USUAL_HAND = 8
 
 # Where the choices of no, one, two, three and four ranks begin in a table of them all.
 _FIRST_ROW = np.cumsum([0, 1, 13, 91, 455])
 _SHOWN_ROWS = int(_FIRST_ROW[4]) + KEEPS
 
-DISCARD = Shape(position=2 * _NEED + _LEADS + 1, options=15, features=61, keys=KEEPS + 91)
+DISCARD = Shape(position=_RACE, options=15, features=61, keys=KEEPS + 91)
 PEGGING = Shape(
-    position=2 * _NEED + _LEADS + 1 + 2 * _NEAR + 1 + 13 * 9 + 31 + 9 + 6,
+    position=_RACE + 2 * _NEAR + 1 + 13 * 9 + 31 + 9 + 6,
     options=4,
     features=13 * 4 + 4,
     keys=int(_FIRST_ROW[4]) + 32 * 13,
@@ -105,7 +106,7 @@ def _write_race(view: Record, mine: int, theirs: int, out: Array) -> int:
     for band in range(_LEADS):
         out[2 * _NEED + band] = min(max((theirs - mine) / 10 - band + _LEADS / 2, 0), 1)
     out[2 * _NEED + _LEADS] = 2 * (view.dealer == ME) - 1
-    return 2 * _NEED + _LEADS + 1
+    return _RACE
 
 
 @kernel

@@ -106,7 +106,7 @@ def _pegging_views(
         raise BadCard("give six cards; or up to four, with at most seven played and two discards.")
     rng, pack = np.random.default_rng(0), [card for card in range(52) if card not in seen]
     draws = [rng.permutation(pack)[:3].tolist() for _ in range(1 if thrown and cut else _GUESSES)]
-    guesses = [
+    guesses: list[dict[str, Any]] = [
         known | {"discards": thrown or three[:2], "starter": cut or three[2]} for three in draws
     ]
     View.of(
@@ -121,7 +121,7 @@ def _pegging_views(
             [parse_cards(mine, among=laid)] if mine else itertools.combinations(laid, 4 - len(hand))
         ):
             for deals in [True, False] if dealer is None else [dealer]:
-                reading = {
+                reading: dict[str, Any] = {
                     "hand": hand,
                     "played": laid,
                     "mine": [card in own for card in laid],
@@ -182,7 +182,7 @@ def review(game: Game | str | os.PathLike[str], seat: int | None = None) -> list
     seats = (0, 1) if seat is None else (whole_number("seat", seat, 0, 1),)
     coach, mistakes = _coach(game.rules), []
     for move, (position, action) in enumerate(game.replay(), 1):
-        if position.turn in seats and action != FORFEIT:
+        if position.turn is not None and position.turn in seats and action != FORFEIT:
             view = position.view(position.turn)
             advice = _advise(coach, [view])
             chosen = next(each for each in advice if each.action == action)

@@ -12,7 +12,7 @@ def with_agents_loaded(
     """The same arguments, with each name or path turned into an agent."""
 
     def seat(agent: Any) -> Any:
-        # A plain function is left to the environment, which gives it the learner's kind of observation.
+        # The environment seats a plain function itself, with the learner's kind of observation.
         return (
             agent
             if agent is None or callable(agent)

@@ -7,7 +7,7 @@ whenever it might; that it cannot after all is one more branch. The tree is buil
 import numpy as np
 
 from crib_agents.choices import ranks_row, write_passed_up
-from crib_env.bits import lowest, size
+from crib_env.bits import lowest, size, without_lowest
 from crib_env.cards import ACES
 from crib_env.compiling import Array, Record, kernel
 from crib_env.engine import NOBODY, fitting, is_over, lay, pass_the_turn, playable
@@ -15,6 +15,7 @@ from crib_env.odds import of_rank
 from crib_env.scoring import hand_points, lay_points, pips
 from crib_env.views import ME, OPPONENT, ruled_out, unseen
 
+FEW = 105  # choices of up to two ranks
 MAX_NODES = 4096
 NODE = np.dtype(
     [
@@ -25,8 +26,9 @@ NODE = np.dtype(
         ("value", np.float32),
     ]
 )
+_BELIEF, _ODDS, _APPEAL = range(3)  # rows of scratch space, by rank
 _WORTH_A_LOOK = 0.15  # the reach below which the tables stand in for the opponent's reply
-_RACE = 6  # with either player this near home, the order of points matters, so look further
+_RACE = 5  # with either player this near home, the order of points matters, so look further
 
 
 @kernel
@@ -48,14 +50,25 @@ def chance_after_pegging(
 
 
 @kernel
+def _to_come(
+    tables: Record, left: int, held: int, count: int, top: int, second: int, seat: int
+) -> float:
+    points = (
+        tables.by_hand[left, count, held, seat] + tables.by_pile[count, top, second, held, seat]
+    )
+    return float(points + tables.by_trap[min(left, FEW), count, top, seat])
+
+
+@kernel
 def _estimate(game: Record, hand: int, crib: float, tables: Record) -> float:
     if is_over(game):
         return 1.0 if game.need[ME] == 0 else 0.0
     mine, theirs, shown = float(game.need[ME]), float(game.need[OPPONENT]), game.kept[OPPONENT]
     if game.turn != NOBODY:
-        by_hand = tables.by_hand[ranks_row(game.hand[ME]), game.count, 4 - size(shown)]
-        by_pile = tables.by_pile[game.count, game.pile & 15, game.pile >> 4 & 15]
-        mine, theirs = mine - by_hand[0] - by_pile[0], theirs - by_hand[1] - by_pile[1]
+        left, held, count = ranks_row(game.hand[ME]), 4 - size(shown), game.count
+        top, second = game.pile & 15, game.pile >> 4 & 15
+        mine -= _to_come(tables, left, held, count, top, second, ME)
+        theirs -= _to_come(tables, left, held, count, top, second, OPPONENT)
     return chance_after_pegging(tables, game.dealer, mine - hand, theirs, crib)
 
 
@@ -83,21 +96,24 @@ def _their_cards(
     games: Array, nodes: Array, at: int, used: int, book: Record, tables: Record, work: Array
 ) -> int:
     """They lay the rank that they like best of those they hold, or say go if they hold none."""
-    game, doubts, odds, appeal = games[at], work[0], work[1], work[2]
+    game, total, wanted = games[at], 0.0, 0
     held, row = 4 - size(game.kept[OPPONENT]), ranks_row(game.kept[OPPONENT])
-    total, fits = 0.0, size(fitting(game.count)) // 4
     for rank in range(13):
         usual = tables.holds[1 - game.dealer, row, rank]
-        odds[rank] = of_rank(game.hand[OPPONENT], rank) * usual / (1 + 6 * doubts[rank])
-        total += odds[rank]
-        appeal[rank] = -np.inf
-        if rank < fits and odds[rank]:
-            later = tables.by_pile[game.count + pips(rank), rank + 1, game.pile & 15]
-            appeal[rank] = lay_points(game.pile, game.count, rank, book) + later[0] - later[1]
+        work[_ODDS, rank] = of_rank(game.hand[OPPONENT], rank) * usual * work[_BELIEF, rank]
+        total += work[_ODDS, rank]
+        if playable(game, OPPONENT) & ACES << 4 * rank:
+            pile = game.count + pips(rank), rank + 1, game.pile & 15, size(game.hand[ME])
+            later = tables.by_pile[(*pile, ME)] - tables.by_pile[(*pile, OPPONENT)]
+            work[_APPEAL, rank] = lay_points(game.pile, game.count, rank, book) + later
+            wanted |= 1 << rank
     rest, none_yet = total, 1.0
-    while appeal.max() > -np.inf:
-        rank = appeal.argmax()
-        appeal[rank], rest = -np.inf, rest - odds[rank]
+    while wanted:
+        rank, others = lowest(wanted), without_lowest(wanted)
+        while others:
+            better = work[_APPEAL, lowest(others)] > work[_APPEAL, rank]
+            rank, others = lowest(others) if better else rank, without_lowest(others)
+        wanted, rest = wanted ^ 1 << rank, rest - work[_ODDS, rank]
         nor_this = (max(rest, 0) / total) ** held
         card = lowest(game.hand[OPPONENT] & ACES << 4 * rank)
         _branch(games, nodes, at, used, card, none_yet - nor_this)
@@ -119,13 +135,13 @@ def _their_cards(
 def best_card(games: Array, nodes: Array, book: Record, tables: Record, outlook: Array) -> int:
     """For the view in `games[0]`."""
     root, work = games[0], np.zeros((3, 13), np.float32)
-    write_passed_up(root, book, work[0], 0)
+    write_passed_up(root, book, work[_BELIEF], 0)
+    for rank in range(13):  # they would have laid a card that scored, had they held it
+        work[_BELIEF, rank] = 1 / (1 + 6 * work[_BELIEF, rank])
     hand = hand_points(root.kept[ME], root.starter, False, book)
     crib = outlook[ranks_row(root.thrown[ME]), root.starter >> 2] - tables.usual_crib
     root.hand[OPPONENT] = unseen(root) & ~ruled_out(root) if size(root.kept[OPPONENT]) < 4 else 0
-    least = (
-        _WORTH_A_LOOK / 10 if min(root.need[ME], root.need[OPPONENT]) <= _RACE else _WORTH_A_LOOK
-    )
+    least = _WORTH_A_LOOK / 3 if min(root.need[ME], root.need[OPPONENT]) <= _RACE else _WORTH_A_LOOK
     nodes[0].reach = 1
     choices = used = _our_cards(games, nodes, 0, 1, book)
     at = 1 if choices > 2 else used

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crib_agents.choices import outlook_table
-from crib_agents.expectimax import MAX_NODES, NODE, best_card, chance_after_pegging
+from crib_agents.expectimax import FEW, MAX_NODES, NODE, best_card, chance_after_pegging
 from crib_agents.files import read_arrays
 from crib_env.cards import DECK, FIRST_DISCARD, SPLITS
 from crib_env.compiling import Array, Record, kernel
@@ -34,9 +34,10 @@ TABLES = np.dtype(
         ("usual_crib", np.float32),
         ("pegs", np.float32, (2, KEEPS, 2, MOST_PEGGED + 1)),  # chances, for a keep and against it
         ("holds", np.float32, (2, PARTS, 13)),  # odds on each unseen card, by the ranks shown
-        # Pegging still to come for a player who has just laid, and against: the sum of two terms.
+        # Pegging still to come for a player who has just laid, and against: a sum of three terms.
         ("by_hand", np.float32, (PARTS, 32, 5, 2)),  # its cards left, the count, how many they hold
-        ("by_pile", np.float32, (32, 14, 14, 2)),  # the count, and the top two ranks
+        ("by_pile", np.float32, (32, 14, 14, 5, 2)),  # the count, the top two ranks, the same
+        ("by_trap", np.float32, (FEW + 1, 32, 14, 2)),  # two cards left or fewer, count, top rank
         ("shown", np.float32, (2, BOARD + 1, BOARD + 1)),  # by need after own hand, and theirs
         ("board", np.float32, (BOARD + 1, BOARD + 1)),  # the dealer's chance before a deal
     ]
@@ -62,33 +63,36 @@ def cribs_by_starter(rule_set: str) -> Array:
     """Points by rank, for our throw, the starter and their throw."""
     triples = {tuple(ranks): row for row, ranks in enumerate(rank_choices(3).tolist())}
     rows = [[triples[tuple(sorted([*pair, cut]))] for pair in PAIRS.tolist()] for cut in range(13)]
-    return np.ascontiguousarray(crib_table(rule_set)[:, rows].transpose(0, 2, 1), np.float32)
+    return np.ascontiguousarray(crib_table(rule_set)[:, rows], np.int32)
 
 
 @kernel
-def _their_throws(pack: int, role: int, tables: Record, chances: Array) -> None:
+def _their_throws(pack: int, role: int, tables: Record) -> Array:
+    """Whole-number weights, since the processor can add those in any order, and so in parallel."""
+    weights = np.empty(len(PAIRS), np.int32)
     for pair in range(len(PAIRS)):
         low, high = of_rank(pack, PAIRS[pair, 0]), of_rank(pack, PAIRS[pair, 1])
         ways = low * (low - 1) / 2 if PAIRS[pair, 0] == PAIRS[pair, 1] else low * high
-        chances[pair] = ways * tables.throws[role, pair]
-    chances /= chances.sum()
+        weights[pair] = 1000 * ways * tables.throws[role, pair]
+    return weights
 
 
 @kernel
 def _best_split(view: Record, book: Record, tables: Record, cribs: Array) -> int:
     six, role = view.hand[ME], view.dealer
     pack, mine, theirs = DECK ^ six, view.need[ME], view.need[OPPONENT]
-    throws, crib = np.empty(len(PAIRS), np.float32), np.empty(13, np.float32)
+    throws, crib = _their_throws(pack, 1 - role, tables), np.empty(13)
     hands, extra = np.empty(30), np.empty(30)  # by the hand's points: starters, and their cribs
-    _their_throws(pack, 1 - role, tables, throws)
-    best, highest = 0, -1.0
+    best, highest, all_throws = 0, -1.0, throws.sum()
     for split in range(len(SPLITS)):
         throw = thrown_by(six, split)
         keep, pair = ranks_index(six ^ throw), ranks_index(throw)
-        crib[:] = crib_suit_mean(throw, pack, book) - tables.usual_crib
-        for other in range(len(PAIRS)):
-            for rank in range(13):
-                crib[rank] += throws[other] * cribs[pair, other, rank]
+        by_suit = crib_suit_mean(throw, pack, book)
+        for rank in range(13):
+            total = np.int32(0)
+            for other in range(len(throws)):
+                total = np.int32(total + np.int32(throws[other] * cribs[pair, rank, other]))
+            crib[rank] = total / all_throws + by_suit - tables.usual_crib
         hands[:] = extra[:] = 0
         for suit in range(4):
             bonus = suit_points(six ^ throw, suit, False, book)
@@ -103,17 +107,16 @@ def _best_split(view: Record, book: Record, tables: Record, cribs: Array) -> int
             they_peg_out += pegs[OPPONENT, points] * (points >= theirs)
             against += pegs[OPPONENT, points] * points * (points < theirs)
         left = theirs - against / max(1 - they_peg_out, 1e-6)
-        chance = 0.0
-        for pegged in range(MOST_PEGGED + 1):
-            if pegged >= mine:  # if both could peg out, call it even
-                chance += pegs[ME, pegged] * (1 - they_peg_out / 2)
-                continue
-            weight = pegs[ME, pegged] * (1 - they_peg_out) / STARTERS
-            for hand in range(30):
-                if hands[hand] and weight > 1e-5:
-                    above = extra[hand] / hands[hand]
+        chance = pegs[ME, mine:].sum() * (1 - they_peg_out / 2)  # if both could peg out, it is even
+        for hand in range(30):
+            if hands[hand]:
+                weight, above = (
+                    hands[hand] / STARTERS * (1 - they_peg_out),
+                    extra[hand] / hands[hand],
+                )
+                for pegged in range(min(mine, MOST_PEGGED + 1)):
                     after = chance_after_pegging(tables, role, mine - pegged - hand, left, above)
-                    chance += weight * hands[hand] * after
+                    chance += weight * pegs[ME, pegged] * after
         if chance > highest:
             best, highest = split, chance
     return best

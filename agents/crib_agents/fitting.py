@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from crib_agents.baselines import Greedy
+from crib_agents.baselines import Greedy, Random
 from crib_agents.choices import ranks_row
+from crib_agents.expectimax import FEW
 from crib_agents.expert import BOARD, MOST_PEGGED, PAIRS, PARTS, TABLES, Expert
 from crib_agents.files import write_arrays
 from crib_env.arrays import new_games, waiting_for
@@ -21,7 +22,7 @@ from crib_env.scoring import KEEPS, ranks_index
 from crib_env.views import views_of
 
 PASSES = 0.1, 0.1, 0.2, 0.6  # shares of the deals
-_PRIOR = 12  # imagined ordinary samples in each cell, so that rare cells stay modest
+_PRIOR = 25  # imagined ordinary samples in each cell, so that rare cells stay modest
 _MOVES = 10
 
 DEAL = np.dtype(
@@ -30,6 +31,7 @@ DEAL = np.dtype(
         ("throw", np.int16, 2),
         ("held", np.int8, (2, 13)),  # the keep's cards of each rank
         ("show", np.int8, 3),  # the dealer's hand, the pone's, and the crib
+        ("stray", np.int8),  # the one move that was made at random, or 0
         # After each move:
         ("mover", np.int8, _MOVES),
         ("pegged", np.int8, (_MOVES, 2)),  # so far
@@ -66,19 +68,17 @@ def _play_and_note(games: Array, actions: Array, number: int, books: Array, deal
 
 
 def _play(agent: Agent, deals: int, rng: np.random.Generator) -> Array:
-    """First deals, which cannot end a game."""
+    """First deals, which cannot end a game. Some stray once, since search meets bad moves too."""
     games = new_games(
         rng.integers(2**63, size=deals), np.zeros(deals, np.int64), np.full((deals, 2), BOARD)
     )
     notes = np.zeros(deals, DEAL)
+    notes["stray"] = rng.integers(2, 8, deals) * (rng.random(deals) < 0.4)
     for number in range(_MOVES):
-        _play_and_note(
-            games,
-            agent.choose(views_of(games, waiting_for(games)), rng),
-            number,
-            agent.books,
-            notes,
-        )
+        views = views_of(games, waiting_for(games))
+        strays = (notes["stray"] == number) & (number > 0)
+        actions = np.where(strays, Random().choose(views, rng), agent.choose(views, rng))
+        _play_and_note(games, actions, number, agent.books, notes)
     return notes
 
 
@@ -107,22 +107,23 @@ def _fit_beliefs(deals: Array, tables: Array) -> None:
         tables["holds"][0, role] = (found + _PRIOR) / (possible + _PRIOR)
 
 
-def _fit_pegging(deals: Array, tables: Array) -> None:
+def _fit_keeps(deals: Array, tables: Array) -> None:
     final = deals["pegged"][:, -1].clip(max=MOST_PEGGED)
     for role, side in np.ndindex(2, 2):
         counts = _totals((KEEPS, MOST_PEGGED + 1), (deals["keep"][:, role], final[:, role ^ side]))
-        counts = counts + 3 * _PRIOR * counts.sum(axis=0) / len(deals)
+        counts = counts + 2 * _PRIOR * counts.sum(axis=0) / len(deals)
         tables["pegs"][0, role, :, side] = counts / counts.sum(axis=1, keepdims=True)
 
-    deal, number = (
-        (deals["table"][..., 0] == 1 - deals["mover"]) & (np.arange(_MOVES) > 1)
-    ).nonzero()
+
+def _fit_positions(deals: Array, tables: Array) -> None:
+    in_earnest = np.arange(_MOVES) >= deals["stray"].clip(2)[:, None]
+    deal, number = ((deals["table"][..., 0] == 1 - deals["mover"]) & in_earnest).nonzero()
     mover, (_, theirs, count, top, second) = (
         deals["mover"][deal, number],
         deals["table"][deal, number].T,
     )
     left = deals["left"][deal, number]
-    held = np.searchsorted([1, 14, 105], left, side="right")
+    sizes = np.searchsorted([1, 14, FEW], np.arange(PARTS), side="right")
     for side in range(2):
         seat = mover ^ side
         rest = (deals["pegged"][deal, -1, seat] - deals["pegged"][deal, number, seat]).astype(float)
@@ -134,16 +135,17 @@ def _fit_pegging(deals: Array, tables: Array) -> None:
             return table
 
         # From coarse groupings to fine ones, so that a cell with few samples follows its kind.
-        by_hand, by_pile = np.zeros((PARTS, 32, 5)), np.zeros((32, 14, 14))
-        sizes = np.searchsorted([1, 14, 105], np.arange(PARTS), side="right")
-        by_hand += means((4, 5), (held, theirs))[sizes, None]
-        by_pile += means((32, 14), (count, top))[..., None]
-        by_hand += means((4, 32, 5), (held, count, theirs))[sizes]
+        by_hand, by_pile = np.zeros((PARTS, 32, 5)), np.zeros((32, 14, 14, 5))
+        by_hand += means((4, 5), (sizes[left], theirs))[sizes, None]
+        by_pile += means((32, 14, 5), (count, top, theirs))[:, :, None]
+        by_hand += means((4, 32, 5), (sizes[left], count, theirs))[sizes]
         by_hand += means((PARTS,), (left,))[:, None, None]
-        by_pile += means((32, 14, 14), (count, top, second))
+        by_pile += means((32, 14, 14), (count, top, second))[..., None]
         by_hand += means((PARTS, 32), (left, count))[..., None]
-        by_hand += means((PARTS, 32, 5), (left, count, theirs)) / 2
+        by_pile += means((32, 14, 14, 5), (count, top, second, theirs))
+        by_hand += means((PARTS, 32, 5), (left, count, theirs))
         tables["by_hand"][0, ..., side], tables["by_pile"][0, ..., side] = by_hand, by_pile
+        tables["by_trap"][0, ..., side] = means((FEW + 1, 32, 14), (left.clip(max=FEW), count, top))
 
 
 def _spending(points: Array) -> Array:
@@ -194,11 +196,12 @@ def fit_tables(
             if progress:
                 progress(min(played / deals, 1))
         tables, notes = np.zeros(1, TABLES), np.concatenate(batches)
-        for fit in _fit_beliefs, _fit_pegging, _fit_board:
-            fit(notes, tables)
+        for fit in _fit_beliefs, _fit_keeps, _fit_board:
+            fit(notes[notes["stray"] == 0], tables)
+        _fit_positions(notes, tables)
         agent = Expert(rules, tables)
     arrays = {name: tables[name][0] for name in TABLES.names or ()}
-    for name in "pegs", "by_hand":  # the two large ones
+    for name in "pegs", "by_hand", "by_pile", "by_trap":  # the large ones
         arrays[name] = arrays[name].astype(np.float16)
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"expert-{rule_set}.safetensors"

@@ -30,7 +30,7 @@ AgentLike: TypeAlias = Any  # a name, a path, an agent, or a function from obser
 
 SHIPPED = Path(__file__).parent / "weights"
 SCRIPTED = {"random": Random, "greedy": Greedy, "expert": Expert, "ismcts": ISMCTS}
-LEVELS = {"novice": 1.0, "club": 0.6, "master": 0.3}  # the champion, at these temperatures
+LEVELS = {"novice": 0.42, "club": 0.28, "master": 0.15}  # the champion, at these temperatures
 BUILT_IN = (*SCRIPTED, "ppo", *LEVELS, "champion")
 
 

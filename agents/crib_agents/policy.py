@@ -29,7 +29,18 @@ from crib_env.scoring import hand_points, rulebook
 
 _HAND, _DISCARDS, _STARTER, _PLAYED, _COUNT, _DEALER, _NEED, _MEAN_HAND, _MEAN_CRIB, _POINTS = (
     LAYOUT[name].start
-    for name in ["hand", "discards", "starter", "played", "count", "dealer", "need", "mean_hand", "mean_crib", "card_points"]
+    for name in [
+        "hand",
+        "discards",
+        "starter",
+        "played",
+        "count",
+        "dealer",
+        "need",
+        "mean_hand",
+        "mean_crib",
+        "card_points",
+    ]
 )
 _SPLITS = np.array(SPLITS)
 _RANK_OF_CARD = np.arange(52) // 4

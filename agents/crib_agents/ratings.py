@@ -90,7 +90,7 @@ def tournament(
     progress: Callable[[float], None] | None = None,
     **terms: Any,
 ) -> Tournament:
-    """Every agent plays every other for `games`, on `match`'s other terms. `greedy` always joins."""
+    """Each agent plays each other for `games`, on `match`'s terms. `greedy` always joins."""
     if len(agents) > MAX_ENTRANTS:
         raise CribError(f"a tournament takes at most {MAX_ENTRANTS} agents.")
     entrants: dict[str, AgentLike] = {}

@@ -58,9 +58,9 @@ def _plot(rows: Sequence[tuple[str, float, Interval]], label: str, even: float) 
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     picture = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # of glyphs that the reader's browser will have
-        with matplotlib.rc_context({"svg.fonttype": "none"}):
-            figure.savefig(picture, format="svg")
+    # Text stays text, so the warnings of missing glyphs do not concern the reader's browser.
+    with warnings.catch_warnings(action="ignore"), matplotlib.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(picture, format="svg")
     return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
 
 
@@ -76,7 +76,8 @@ def as_html(results: Tournament | MatchResult) -> str:
     ]
     ratings = [(rating.name, rating.elo, rating.ci95) for rating in whole.ratings]
     template = importlib.resources.files("crib_agents").joinpath("report.html").read_text("utf-8")
-    return jinja2.Template(template, autoescape=True, trim_blocks=True).render(
+    page: jinja2.Template = jinja2.Template(template, autoescape=True, trim_blocks=True)
+    return page.render(
         tournament=whole,
         ratings_plot=ratings and _plot(ratings, "Elo, with greedy at 0", 0),
         rates_plot=_plot(rates, "win rate (%)", 50),

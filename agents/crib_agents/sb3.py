@@ -4,6 +4,7 @@ import io
 import json
 import re
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from crib_env.errors import BadFile, needs_extra
 from crib_env.observation import BASE_SIZE, FEATURES_SIZE
 from crib_env.rules import Rules
 
-ACTIVATIONS = {
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "Tanh": np.tanh,
     "ReLU": NUMPY.relu,
     "LeakyReLU": lambda x: np.maximum(x, 0.01 * x),

@@ -1,4 +1,4 @@
-"""A person's game against an agent, saved after every move. The terminal and the window share it."""
+"""A person's game against an agent, saved after every move, for the terminal and the window."""
 
 import itertools
 import shlex
@@ -71,7 +71,8 @@ class Sitting:
     @property
     def cut_in_words(self) -> str:
         own, theirs = (cards_label([card]) for card in self.cut)
-        return f"You cut {own} and {short_name(self.opponent.name)} cuts {theirs}. The lower card deals."
+        name = short_name(self.opponent.name)
+        return f"You cut {own} and {name} cuts {theirs}. The lower card deals."
 
     @property
     def resume_command(self) -> str:

@@ -1,4 +1,4 @@
-"""Intervals and the sequential test. The unit is a pair of games, since its two share their cards."""
+"""Intervals and the sequential test. The unit is a pair of games on the same cards."""
 
 import math
 from typing import Literal, TypeAlias
@@ -20,7 +20,7 @@ def win_interval(pairs: Array) -> Interval:
     """95%, from how many pairs of games were lost twice, split, and won twice.
 
     A pair is +1, 0 or -1, as in a difference of matched proportions, and this is Tango's score
-    interval for that. It keeps its coverage with few games, and at 0% and 100%.
+    interval for that, corrected for continuity. It holds with few games, and at 0% and 100%.
     """
     lost, won, total = float(pairs[0]), float(pairs[2]), float(pairs.sum())
     if not total:
@@ -30,7 +30,8 @@ def win_interval(pairs: Array) -> Interval:
         linear = -won - lost + (2 * total - won + lost) * lead
         root = math.sqrt(max(linear**2 + 8 * total * lost * lead * (1 - lead), 0))
         variance = total * ((root - linear) / (2 * total) + lead * (1 - lead))
-        return bool((won - lost - total * lead) ** 2 <= special.ndtri(0.975) ** 2 * variance)
+        gap = max(abs(won - lost - total * lead) - 0.5, 0)
+        return bool(gap**2 <= special.ndtri(0.975) ** 2 * variance)
 
     def edge(outside: float) -> float:
         inside = (won - lost) / total

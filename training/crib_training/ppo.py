@@ -42,7 +42,7 @@ class Policy(MaskableActorCriticPolicy):
         self.weights = dict(zip(self._first, self.tensors, strict=True))
         self.optimizer = torch.optim.Adam(self.tensors, eps=1e-5, fused=True)
 
-    def _judge(self, observations: Any, masks: Any) -> tuple[MaskableCategorical, torch.Tensor]:
+    def _judge(self, observations: Any, masks: Any) -> tuple[Any, torch.Tensor]:
         arrays = summarise(observations.cpu().numpy(), self.rule_set)
         summary = Summary(*(torch.as_tensor(array, device=self.device) for array in arrays))
         logits = policy_logits(self.weights, summary, TORCH)

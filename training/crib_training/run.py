@@ -20,7 +20,7 @@ from crib_agents.arena import match
 from crib_agents.files import AGENT_FILE, read_arrays, write_arrays, write_atomically
 from crib_agents.saving import save_agent
 from crib_env.compiling import Array
-from crib_env.errors import BadFile, CribError
+from crib_env.errors import BadFile, CribError, plain_interrupts
 from crib_training.curves import Curves, Point
 from crib_training.learner import Learner
 from crib_training.selfplay import SelfPlay
@@ -144,7 +144,7 @@ def train(
     Under torchrun, only the first process reads and writes files.
     """
     folder = Path(out)
-    with contextlib.ExitStack() as stack:
+    with plain_interrupts(), contextlib.ExitStack() as stack:
         team = stack.enter_context(Team(settings.threads, settings.device))
         learner = stack.enter_context(contextlib.closing(_make_learner(settings, team)))
         leads = team.rank == 0

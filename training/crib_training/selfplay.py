@@ -139,7 +139,8 @@ class SelfPlay(Learner):
         for update in range(settings.updates):
             part = slice(update, None, settings.updates)
             mean = team.mean(team.map(functools.partial(self.gradient, part), rounds))
-            loss, *gradients = mean.split([1, *(each.numel() for each in self.weights.values())])
+            sizes = [weight.numel() for weight in self.weights.values()]
+            loss, *gradients = torch.split(mean, [1, *sizes])
             for weight, gradient in zip(self.weights.values(), gradients, strict=True):
                 weight.grad = gradient.view_as(weight)
             for optimizer in self.optimizers:
@@ -155,7 +156,7 @@ class SelfPlay(Learner):
         return table.expand(2, side, side).contiguous().cpu().numpy()
 
     def deal(self, rng: np.random.Generator) -> Array:
-        """Deals from all over the board, more of them near the end, where the score matters most."""
+        """Deals from all over the board, and more near the end, where the score matters most."""
         deals, target = self.settings.deals, self.rules.target
         ahead = target * (1.04 * rng.random(deals)) ** 1.4
         spread = 1.5 * np.sqrt((target - ahead).clip(0)) + 3 * (ahead < target)

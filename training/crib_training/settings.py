@@ -27,21 +27,21 @@ class Settings(pydantic.BaseModel):
     )
 
     method: str
-    minutes: float | None = Field(None, gt=0, le=1e6)
+    minutes: float | None = Field(default=None, gt=0, le=1e6)
     """How long to train. Three minutes, unless this or `steps` is given."""
-    steps: int | None = Field(None, gt=0, le=10**15)
+    steps: int | None = Field(default=None, gt=0, le=10**15)
     """How much to train: deals for self-play, the learner's moves for PPO."""
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     """Decides the first weights and every deal."""
     rules: str = "standard"
     """The rule set: standard or beginner."""
     target: int = 121
     """The score that wins."""
-    threads: int = Field(0, ge=0, le=1024)
+    threads: int = Field(default=0, ge=0, le=1024)
     """For each process; 0 shares out all the cores."""
     device: str = "cpu"
     """Where the networks run, such as cuda."""
-    checkpoint_seconds: float = Field(10, ge=0)
+    checkpoint_seconds: float = Field(default=10, ge=0)
     """The least time between checkpoints. A run makes at most 200."""
 
     @property
@@ -63,11 +63,11 @@ class Settings(pydantic.BaseModel):
 
 class SelfPlaySettings(Settings):
     method: Literal["selfplay"] = "selfplay"
-    deals: int = Field(1024, ge=128, le=65_536, multiple_of=2)
+    deals: int = Field(default=1024, ge=128, le=65_536, multiple_of=2)
     """Played by each thread in a round."""
-    updates: int = Field(2, ge=1, le=64)
+    updates: int = Field(default=2, ge=1, le=64)
     """Gradient steps in a round, each on its own part of the deals."""
-    learning_rate: float = Field(6e-3, gt=0)
+    learning_rate: float = Field(default=6e-3, gt=0)
     """At the start; it falls in a line to zero."""
     weight_decay: Share = 0.2
     """Shrinks each weight by this share of the learning rate."""
@@ -77,9 +77,9 @@ class SelfPlaySettings(Settings):
     """Hidden layers of the discard network."""
     traits: Width = 32
     """Learned features of each card or split."""
-    splits: int = Field(3, ge=2, le=15)
+    splits: int = Field(default=3, ge=2, le=15)
     """How many of a hand's 15 discards are played out."""
-    temperature: float = Field(0.05, ge=0, le=100)
+    temperature: float = Field(default=0.05, ge=0, le=100)
     """In points: how loosely the agent plays while it learns."""
     exploration: Share = 0.04
     """How often a deal goes on from a random move."""
@@ -93,27 +93,27 @@ class SelfPlaySettings(Settings):
 
 class PPOSettings(Settings):
     method: Literal["ppo"] = "ppo"
-    opponents: list[str] = Field(["greedy"], min_length=1, max_length=64)
+    opponents: list[str] = Field(default=["greedy"], min_length=1, max_length=64)
     """Each game is against one of these. `self` is a pool of the learner's earlier selves."""
-    pool_size: int = Field(4, ge=1, le=64)
+    pool_size: int = Field(default=4, ge=1, le=64)
     """How many earlier selves are kept."""
-    pool_rounds: int = Field(20, ge=1)
+    pool_rounds: int = Field(default=20, ge=1)
     """Rounds between two additions to the pool."""
     reward: Literal["points", "margin", "win"] = "margin"
     """As in the environments."""
-    reward_scale: float = Field(0.2, gt=0)
+    reward_scale: float = Field(default=0.2, gt=0)
     """Multiplies the rewards."""
     episode: Literal["game", "deal"] = "game"
     """As in the environments."""
-    envs: int = Field(512, ge=1, le=65_536)
+    envs: int = Field(default=512, ge=1, le=65_536)
     """Games played side by side."""
-    rollout: int = Field(32, ge=2, le=1024)
+    rollout: int = Field(default=32, ge=2, le=1024)
     """Moves in each game in a round."""
-    batch_size: int = Field(1024, ge=2)
+    batch_size: int = Field(default=1024, ge=2)
     """Moves in a gradient step."""
-    epochs: int = Field(2, ge=1, le=100)
+    epochs: int = Field(default=2, ge=1, le=100)
     """Passes over each round's moves."""
-    learning_rate: float = Field(3e-3, gt=0)
+    learning_rate: float = Field(default=3e-3, gt=0)
     """At the start; it falls in a line to zero."""
     gamma: Share = 0.95
     """The discount."""
@@ -175,5 +175,5 @@ def make_settings(method: str, *layers: dict[str, Any]) -> Settings:
         fault = error.errors()[0]
         if not fault["loc"]:
             raise CribError(fault["msg"].removeprefix("Value error, ")) from None
-        name = fault["loc"][0]
-        raise CribError(f"{name} cannot be {values[str(name)]!r}. {fault['msg']}.") from None
+        name = str(fault["loc"][0])
+        raise CribError(f"{name} cannot be {values[name]!r}. {fault['msg']}.") from None

@@ -68,5 +68,5 @@ class Team:
 
     def has_fast_bfloat16(self) -> bool:
         if self.device.type == "cuda":
-            return torch.cuda.is_bf16_supported(including_emulation=False)
-        return self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+        return self.device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

@@ -1,0 +1,136 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import crib_env
+import referee
+from crib_agents import BUILT_IN, combine, load, match
+from crib_agents.files import read_arrays
+from crib_agents.fitting import fit_tables
+from crib_env import CribError, GameBatch, Rules, action_cards, card_names
+from playing import after, observe, random_game
+
+
+def positions(games=4, **options):
+    return [
+        position for seed in range(games) for position, _ in random_game(seed, **options).replay()
+    ]
+
+
+def move(agent, game):
+    return card_names(action_cards(game.hands[game.turn], load(agent).act(observe(game))))
+
+
+def test_greedy_follows_its_definition():
+    greedy = load("greedy")
+    for game in positions(1):
+        hand = game.hands[game.turn]
+        if game.starter is None:
+            keeps = [set(hand) - set(throw) for throw in itertools.combinations(hand, 2)]
+            totals = [
+                sum(
+                    referee.show_points(keep, cut, False, "standard")
+                    for cut in range(52)
+                    if cut not in hand
+                )
+                for keep in keeps
+            ]
+            expected = 52 + totals.index(max(totals))
+        else:
+            expected = max(
+                game.legal_actions(),
+                key=lambda card: (referee.play_points([*game.pile, card], "standard"), card),
+            )
+        assert greedy.act(observe(game)) == expected
+
+
+def test_greedy_beats_random_as_often_as_it_should():
+    assert match("greedy", "random", 40_000).win_rate == pytest.approx(0.988, abs=0.002)
+
+
+@pytest.mark.filterwarnings("ignore:.*was trained for")
+@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("rules", [Rules(), Rules("beginner", 255), Rules(target=2)], ids=str)
+def test_every_agent_moves_legally(name, rules):
+    seen = GameBatch.of(positions(2, rules=rules)).observe()
+    actions = load(name, rules).act(seen)
+    assert seen["action_mask"][np.arange(len(actions)), actions].all()
+
+
+@pytest.mark.parametrize("name", ["greedy", "expert", "ppo", "champion"])
+def test_act_takes_every_form_of_observation(name):
+    agent, games = load(name), positions(1)
+    actions = agent.act(GameBatch.of(games).observe()).tolist()
+    assert [agent.act(observe(game)) for game in games] == actions
+    assert [agent.act(observe(game, features=True)["observation"]) for game in games] == actions
+
+
+def test_act_refuses_what_is_no_decision():
+    env = crib_env.env()
+    env.reset(seed=0, options={"dealer": 1})
+    for seen, cause in [
+        (env.observe("player_1"), "not that seat's turn"),
+        (np.ones(371), "no game"),
+        (np.zeros(5), "371"),
+        ("5H", "371"),
+    ]:
+        with pytest.raises(CribError, match=cause):
+            load("champion").act(seen)
+
+
+@pytest.mark.parametrize("name", ["expert", "champion", "novice"])
+def test_they_peg_out_when_they_can(name):
+    chances = []
+    for game in positions(300, scores=(117, 118)):
+        points = {
+            card: crib_env.score_play([*game.pile, card]).points
+            for card in game.legal_actions()
+            if card < 52
+        }
+        if winning := [card for card in points if points[card] + game.scores[game.turn] >= 121]:
+            chances.append((game, winning))
+    actions = load(name).act(GameBatch.of(game for game, _ in chances).observe())
+    assert len(chances) > 50
+    assert all(action in winning for action, (_, winning) in zip(actions, chances, strict=True))
+
+
+@pytest.mark.parametrize("name", ["expert", "champion"])
+def test_the_score_changes_the_discard(name):
+    deal = "AC 3D 9S TH JH QH", "2D 7C 6S 8H 9H KS", "7D"
+    assert move(name, after(deal=deal)) == "AC 3D"
+    assert not {"AC", "3D"} & set(move(name, after(deal=deal, scores=(120, 119))).split())
+
+
+def test_values_rank_the_legal_actions():
+    champion, seen = load("champion"), GameBatch.of(positions()).observe()
+    values = champion.values(seen)
+    np.testing.assert_equal(np.isfinite(values), seen["action_mask"] == 1)
+    assert (values[np.arange(len(values)), champion.act(seen)] == 0).all()
+
+
+def test_the_ladder_is_in_order():
+    rates = [
+        match(name, "greedy", 4000).win_rate for name in ("novice", "club", "master", "champion")
+    ]
+    assert [0.5, *rates] == sorted([0.5, *rates])
+    assert match("expert", "greedy", 2000).win_rate > 0.59
+    assert match("ppo", "greedy", 4000).win_rate > 0.61
+
+
+def test_ismcts_gains_from_its_budget():
+    assert match("ismcts:200", "ismcts:20", 100).ci95[0] > 0.5
+
+
+def test_a_combined_agent_takes_a_phase_from_each():
+    both = combine(discard="greedy", pegging="champion")
+    for game in positions(1):
+        assert both.act(observe(game)) == load(
+            "greedy" if game.starter is None else "champion"
+        ).act(observe(game))
+
+
+def test_fitted_tables_come_near_the_published_figures(tmp_path):
+    _, tables = read_arrays(fit_tables("standard", 16_000, tmp_path), "table")
+    assert tables["board"][121, 121] == pytest.approx(0.56, abs=0.015)
+    assert tables["usual_crib"] == pytest.approx(4.7, abs=0.2)

@@ -1,0 +1,121 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from playing import DATA, run
+
+RECORD = DATA / "record-v1.jsonl"
+
+
+@pytest.mark.parametrize(
+    "cards", [["5H", "5C", "5D", "JS"], ["5h,5c,5d,j♠"], ["5h5c", "5d-js"], ["h", "5", "5c 5d js"]]
+)
+def test_score(crib, cards):
+    assert json.loads(crib("score", *cards, "--starter", "5s", "--json").stdout)["points"] == 29
+    assert crib("score", *cards, "--starter", "5s", "--rules", "beginner").stdout.startswith("21: ")
+
+
+def test_eval_prints_one_json_object_and_writes_its_files(crib):
+    files = "--csv", "a.csv", "--report", "a.html", "--record", "a.jsonl"
+    result = json.loads(crib("eval", "greedy", "random", "--games", 200, "--json", *files).stdout)
+    assert result["ci95"][0] < result["win_rate"] <= result["ci95"][1]
+    assert (result["games"], result["margin"] > 30, result["games_per_second"] > 0) == (
+        200,
+        True,
+        True,
+    )
+    assert [len(Path(name).read_text().splitlines()) for name in ("a.csv", "a.jsonl")] == [2, 200]
+    assert "Move" in crib("review", "a.jsonl", "--game", 200).stdout
+
+
+def test_an_agent_that_prints_does_not_spoil_the_json(crib):
+    Path("loud.py").write_text(
+        "def f(seen):\n    print('hm')\n    return seen['action_mask'].argmax()"
+    )
+    assert (
+        json.loads(crib("eval", "loud.py:f", "random", "--games", 2, "--json").stdout)["games"] == 2
+    )
+
+
+def test_tournament(crib):
+    ratings = json.loads(crib("tournament", "random", "novice", "--games", 1000, "--json").stdout)[
+        "ratings"
+    ]
+    assert [rating["name"] for rating in ratings] == ["novice", "greedy", "random"]
+
+
+def test_hint_and_replay(crib):
+    assert (
+        len(
+            json.loads(
+                crib("hint", "5h 5c 6d 7s kd 2c", "--pone", "--scores", 90, 100, "--json").stdout
+            )["choices"]
+        )
+        == 15
+    )
+    assert "9♦" in crib("hint", "3s", "8h", "9d", "--played", "kc qd").stdout
+    assert "You take one for the go" in crib("replay", RECORD).stdout
+
+
+def test_train_then_resume(crib):
+    output = crib("train", "selfplay", "--steps", 2000, "--games", 20, "--set", "threads=1").stdout
+    assert all(name in output for name in ("random", "greedy", "expert", "runs/selfplay-1/agent"))
+    assert "runs/selfplay-1" in crib("train", "selfplay", "--resume", "--games", 0).stdout
+    assert (
+        "lower bound" in crib("exploit", "runs/selfplay-1", "--steps", 1000, "--games", 20).stdout
+    )
+
+
+@pytest.mark.heavy
+def test_bench(crib):
+    figures = json.loads(crib("bench", "--seconds", 0.01, "--json").stdout)
+    assert figures["random_playouts"]["beside"] == "OpenSpiel"
+    assert all(figure["value"] > 0 for figure in figures.values())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("score 5H 5C 5D JS --starter 5H", "5H is there twice"),
+        ("eval exprt greedy", "Did you mean 'expert'"),
+        ("eval greedy random --target 999", "from 1 to 255"),
+        ("eval greedy random --report no/folder/r.html", "Cannot write"),
+        ("eval \x1b[2Jx greedy", "\\x1b"),
+        ("tournament random random", "two agents"),
+        ("train sarsa", "no training method"),
+        ("train ppo --config none.toml", "none.toml: No such file"),
+        ("train ppo --minutes 1 --steps 5", "not both"),
+        ("train ppo --resume", "no ppo run"),
+        ("train selfplay --device moon", "cannot use the device"),
+        ("review none.jsonl", "no file"),
+        ("play --resume", "no saved game"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_nothing(crib, arguments, cause):
+    result = crib(*arguments.split(), status=1)
+    assert result.stderr.startswith("error: ")
+    assert cause in result.stderr
+    assert (result.stdout, list(Path().iterdir())) == ("", [])
+
+
+def test_help_imports_nothing_heavy():
+    imported = run(sys.executable, "-c", "import sys, crib_cli.main; print(*sys.modules)").split()
+    assert not {"numpy", "numba", "torch", "rich"} & set(imported)
+
+
+def test_ctrl_c_prints_the_result_so_far():
+    arguments = "eval greedy random --games 100000000 --json --record games.jsonl".split()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "crib_cli", *arguments], stdout=subprocess.PIPE
+    )
+    while not Path("games.jsonl").exists() or Path("games.jsonl").stat().st_size < 500_000:
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.send_signal(signal.SIGTERM)  # taken as Ctrl-C is, but never inherited as ignored
+    result = json.loads(process.communicate()[0])
+    assert (process.returncode, result["interrupted"], result["games"] > 0) == (130, True, True)

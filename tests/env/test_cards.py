@@ -1,0 +1,77 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crib_env import BadCard, card_names, parse_cards
+from crib_env.cards import RANKS, SUIT_SYMBOLS, SUITS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "TH 5S",
+        "10h 5s",
+        "10♥ 5♠",
+        "10♥\ufe0f5♠\ufe0f",
+        "♥10 ♠5",
+        "h10,s5",
+        "th;5s",
+        "TH-5S",
+        "10h5s",
+        " th\t5S\r\n",
+        ["10H", "5s"],
+        [38, 19],
+        "10 h 5 s",
+        "['TH', '5S']",
+    ],
+)
+def test_cards_as_people_type_them(text):
+    assert card_names(parse_cards(text)) == "TH 5S"
+
+
+@given(
+    st.lists(st.integers(0, 51), unique=True, min_size=1, max_size=13),
+    st.sampled_from([" ", ",", ", ", ";", "-", ""]),
+    st.sampled_from([SUITS, SUITS.lower(), SUIT_SYMBOLS]),
+    st.sampled_from(["T", "t", "10"]),
+    st.sampled_from([1, -1]),
+)
+def test_every_spelling_gives_the_same_cards(cards, separator, suits, ten, order):
+    halves = [[RANKS[card // 4].replace("T", ten), suits[card % 4]] for card in cards]
+    assert parse_cards(separator.join("".join(each[::order]) for each in halves)) == tuple(cards)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1H", "ace or a ten"),
+        ("5X", "not a card"),
+        ("5H 5h", "twice"),
+        ("5", "no suit"),
+        ([52], "0 to 51"),
+        ([True], "not a card"),
+        (None, "not a card"),
+        ("5H" * 600, "too long"),
+    ],
+)
+def test_bad_cards_say_why(text, cause):
+    with pytest.raises(BadCard, match=cause):
+        parse_cards(text)
+
+
+def test_a_bare_rank_must_fit_one_card():
+    hand = parse_cards("5H 5S 9D KC")
+    assert card_names(parse_cards("9 k", among=hand)) == "9D KC"
+    assert card_names(parse_cards("55", among=hand)) == "5H 5S"
+    assert card_names(parse_cards("5 5h", among=hand)) == "5S 5H"
+    with pytest.raises(BadCard, match="5H or 5S"):
+        parse_cards("5", among=hand)
+
+
+@given(st.text() | st.text("A23456789TJQK10CDHS♥ ,-"))
+def test_any_text_gives_cards_or_our_error(text):
+    with contextlib.suppress(BadCard):
+        cards = parse_cards(text, among=range(0, 52, 5))
+        assert parse_cards(card_names(cards)) == cards

@@ -1,0 +1,159 @@
+import copy
+import random
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import crib_env
+from crib_env import CribError, Game, IllegalMove, Rules
+from playing import CASES, DEAL, after, random_deal, random_game
+from referee import Referee
+
+
+@pytest.mark.parametrize("case", CASES["deal"], ids=lambda case: case["kind"])
+def test_deal_cases(case):
+    moves = case["pone_discard"], case["dealer_discard"], *case["plays"].split()
+    game = after(
+        *moves, deal=(case["pone"], case["dealer"], case["starter"]), scores=case["scores"]
+    )
+    assert list(game.scores) == case["final"]
+    assert game.winner == {None: None, "pone": 0, "dealer": 1}[case["winner"]]
+
+
+@pytest.mark.parametrize("rules", ["standard", "beginner"])
+def test_random_games_match_the_referee_turn_by_turn(rules):
+    rng, env = random.Random(rules), crib_env.env(rules=rules)
+    for number in range(1000):
+        scores = (rng.randint(100, 120), rng.randint(100, 120)) if number % 2 else (0, 0)
+        deals, dealer = (
+            [random_deal(rng) for _ in range(10 if number % 2 else 24)],
+            rng.randint(0, 1),
+        )
+        referee = Referee(iter(deals).__next__, dealer, scores, rules)
+        env.reset(options={"deals": deals, "dealer": dealer, "scores": scores})
+        while referee.winner is None:
+            assert env.agent_selection == f"player_{referee.turn}"
+            assert env.last()[0]["action_mask"].nonzero()[0].tolist() == referee.legal
+            action, before = rng.choice(referee.legal), list(referee.scores)
+            referee.step(action)
+            env.step(action)
+            assert list(env.rewards.values()) == [
+                referee.scores[seat] - before[seat] for seat in (0, 1)
+            ]
+        assert all(env.terminations.values())
+        assert (env.game.winner, list(env.game.scores)) == (referee.winner, referee.scores)
+        if number < 150:
+            assert [event.seat for event in env.game.events if event.kind == "pass"] == referee.goes
+
+
+def test_the_log_accounts_for_every_point():
+    for seed in range(60):
+        game = random_game(seed, scores=(2 * seed, 60))
+        pegged = [sum(each.points for each in game.events if each.seat == seat) for seat in (0, 1)]
+        assert (2 * seed + pegged[0], 60 + pegged[1]) == game.scores
+        assert game.events[-1].points > 0
+        assert all(event.reason for event in game.events if event.points)
+
+
+def test_the_log_tells_a_deal_in_order():
+    game = after("2C 2D", "AH KS", *"KC QD 9D 7C 3S 6S 8H 4H".split())
+    kinds = " ".join(event.kind for event in game.events)
+    assert kinds == (
+        "deal discard discard starter play play play pass go play play play play play "
+        "last card hand hand crib deal"
+    )
+
+
+def dealt(game):
+    return [event.cards for event in game.events if event.kind in ("deal", "starter")]
+
+
+def test_cards_depend_on_the_seed_alone():
+    game, rng = Game(5), random.Random(99)
+    for _ in range(40):
+        game.step(rng.choice(game.legal_actions()))
+    assert dealt(game) == dealt(random_game(5, 40))
+    assert dealt(random_game(5, 40, deals=[DEAL]))[2:] == dealt(game)[2:]
+    assert dealt(random_game(6, 40)) != dealt(game)
+
+
+def test_deals_are_uniform():
+    batch = crib_env.BatchEnv(100_000)
+    first = batch.reset(seed=0)
+    second = batch.step(batch.sample_actions())
+    starters = batch.step(batch.sample_actions()).observation[:, crib_env.LAYOUT["starter"]]
+    pones, dealers = (step.observation[:, :52].astype(np.float32) for step in (first, second))
+    together, apart = (
+        (pones.T @ pones)[np.triu_indices(52, 1)],
+        (pones.T @ dealers)[~np.eye(52, dtype=bool)],
+    )
+    tallies = (
+        pones.sum(0),
+        dealers.sum(0),
+        starters[:, :13].sum(0),
+        starters[:, 13:].sum(0),
+        np.bincount(first.seat),
+    )
+    for counts in (*tallies, together, apart):
+        assert stats.chisquare(counts.astype(float)).pvalue > 0.001
+    assert not (pones * dealers).any()
+
+
+@pytest.mark.parametrize(
+    ("moves", "bad", "cause"),
+    [
+        ([], lambda game: game.play("KC"), "discard first"),
+        ([], lambda game: game.discard("KC AH"), "AH is not in the hand"),
+        (["2C 2D", "AH KS"], lambda game: game.step(60), "discards are over"),
+        (["2C 2D", "AH KS"], lambda game: game.play("2C"), "2C is not in the hand"),
+        (
+            ["2C 2D", "AH KS", "KC", "7C", "8H"],
+            lambda game: game.play("QD"),
+            "from 25 to 35. Legal cards: 4H 6S",
+        ),
+    ],
+)
+def test_an_illegal_move_changes_nothing(moves, bad, cause):
+    game = after(*moves)
+    before = game.view(0), game.view(1), game.events
+    with pytest.raises(IllegalMove, match=cause):
+        bad(game)
+    assert (game.view(0), game.view(1), game.events) == before
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"scores": (121, 0)},
+        {"scores": (-1, 0)},
+        {"scores": 3},
+        {"scores": (1.5, 0)},
+        {"dealer": 2},
+        {"seed": -1},
+        {"deals": [(DEAL[0], DEAL[1], "KC")]},
+        {"deals": DEAL},
+        {"deals": 3},
+        {"deals": [DEAL] * 1001},
+    ],
+)
+def test_impossible_openings_are_refused(options):
+    with pytest.raises(CribError):
+        Game(**options)
+
+
+@pytest.mark.parametrize("duplicate", [Game.copy, copy.copy, copy.deepcopy])
+def test_a_copy_goes_its_own_way(duplicate):
+    game = random_game(1, 15)
+    events, twin = game.events, duplicate(game)
+    twin.step(twin.legal_actions()[0])
+    assert game.events == events == twin.events[: len(events)]
+    assert len(twin.events) > len(events)
+
+
+@pytest.mark.parametrize("target", [1, 61, 255])
+def test_the_winner_has_the_target_exactly(target):
+    scores = crib_env.random_playouts(2000, 0, Rules(target=target))
+    assert (scores.max(axis=1) == target).all()
+    assert ((scores.min(axis=1) >= 0) & (scores.min(axis=1) < target)).all()
+    assert 0.45 < (scores[:, 0] == target).mean() < 0.55
