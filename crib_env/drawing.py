@@ -121,7 +121,7 @@ def _draw_middle(table: pygame.Surface, scene: Scene, near: int) -> None:
     _write(table, "starter", 22, PALE, center=(88, _MIDDLE + 130))
     for place, (seat, card) in enumerate(scene.played):  # each lies towards whoever laid it
         spent, top = place < scene.pile_start, _MIDDLE + (8 if seat == near else -8)
-        left = 176 + 8 * place if spent else 328 + 36 * (place - scene.pile_start)
+        left = 176 + 8 * place if spent else 320 + 40 * (place - scene.pile_start)
         table.blit(card_picture(FACE_DOWN if spent else card), (left, top))
     if not scene.showing:
         _write(table, str(scene.count), 64, WHITE, center=(716, _MIDDLE + 50))
@@ -143,9 +143,9 @@ def draw_table(
     _draw_player(table, scene, near, names[near], _NEAR, raised)
     _draw_middle(table, scene, near)
     if scene.last_score:
-        table.blit(
-            lettering(score_in_words(scene.last_score, names), 26, WHITE, 920), (20, _WORDS + 12)
-        )
+        now = scene.last_score is scene.event
+        words = ("" if now else "Last score. ") + score_in_words(scene.last_score, names)
+        table.blit(lettering(words, 26, WHITE if now else PALE, 920), (20, _WORDS + 12))
     ending = f"{outcome(scene, names)} {prompt}".strip()
     table.blit(lettering(ending, 26, GOLD, 920), (20, _WORDS + 56))
     return table

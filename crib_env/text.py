@@ -33,7 +33,8 @@ def coloured(line: str) -> Text:
     """With its cards on white, in red and black."""
     text = Text(line)
     for card in re.finditer(f"(10|[{RANKS}])([{SUIT_SYMBOLS}])", line):
-        text.stylize(f"{'red' if card[2] in '♦♥' else 'black'} on bright_white", *card.span())
+        ink = "red" if card[2] in "♦♥" else "black"
+        text.stylize(f"not bold {ink} on bright_white", *card.span())
     return text
 
 
@@ -61,7 +62,8 @@ def narrate(scene: Scene, names: Sequence[str]) -> str:
     """The scene's latest event."""
     assert scene.event
     kind, seat, cards, points, reason = scene.event
-    name, scored = names[seat], f" (+{points})" if points else ""
+    name, out = names[seat], "" if scene.winner is None else ", to go out"
+    scored = f" (+{points}{out})" if points else ""
     match kind:
         case "deal":
             return f"{_does(name, 'deal')}."
@@ -95,10 +97,11 @@ def outcome(scene: Scene, names: Sequence[str]) -> str:
 def board_text(scene: Scene, names: Sequence[str]) -> Text:
     """A lane for each player, with the front peg solid and the rear one hollow."""
     text = Text()
+    labels = [YOU if name == YOU else "opp" for name in names] if YOU in names else ["p0", "p1"]
     for first in range(1, max(scene.target, 2), _STREET):
         last = min(first + _STREET, scene.target) - 1
         for seat, (rear, front) in enumerate(scene.pegs):
-            text.append(f"{short_name(names[seat]).removeprefix('player_'):3.3} ", COLOURS[seat])
+            text.append(f"{labels[seat]:4}", COLOURS[seat])
             holes = [0 if first == 1 else -1, *range(first, last + 1)]
             for hole in holes + [scene.target] * (last + 1 == scene.target):
                 text.append(" " * (hole % 5 == 1 or hole == scene.target))
@@ -113,7 +116,8 @@ def table_text(scene: Scene, names: Sequence[str] = PLAYERS, near: int = 0) -> T
 
     def hand(seat: int) -> Text:
         label = f"{short_name(names[seat]):16} {scene.scores[seat]:3}  "
-        crib = f"    crib {cards_label(scene.crib)}".rstrip() if seat == scene.dealer else ""
+        crib = f"crib {cards_label(scene.crib)}" if scene.crib else "(dealer)"
+        crib = f"    {crib}" if seat == scene.dealer else ""
         return Text.assemble(
             (label, COLOURS[seat]), coloured(cards_label(scene.hands[seat]) + crib)
         )

@@ -70,7 +70,7 @@ algorithm = (
     .debugging(seed=0)
     .build_algo()
 )
-for _ in range(int(sys.argv[1]) if len(sys.argv) > 1 else 10):
+for _ in range(int(sys.argv[1]) if len(sys.argv) > 1 else 6):
     algorithm.train()
 module = algorithm.get_module("shared")
 algorithm.stop()

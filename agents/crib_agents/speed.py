@@ -21,7 +21,6 @@ from crib_agents.loading import load
 from crib_env.compiling import Array
 
 Job = Callable[[], float]  # does some work, and says how much
-_TURNS = 5
 _FIRST_STEP = """
 import crib_env
 env = crib_env.env()
@@ -38,16 +37,16 @@ class Figure(NamedTuple):
     beside: str = ""  # what the ratio is to
 
 
-def rates(jobs: Mapping[str, Job], seconds: float) -> dict[str, float]:
+def rates(jobs: Mapping[str, Job], seconds: float, turns: int = 5) -> dict[str, float]:
     """Each job's median work a second, after a call to warm it up."""
     found: dict[str, list[float]] = {name: [] for name in jobs}
     with threadpoolctl.threadpool_limits(1, "blas"):
         for job in jobs.values():
             job()
-        for _ in range(_TURNS):
+        for _ in range(turns):
             for name, job in jobs.items():
                 began, work = time.perf_counter(), job()
-                while time.perf_counter() - began < seconds / _TURNS:
+                while time.perf_counter() - began < seconds / turns:
                     work += job()
                 found[name].append(work / (time.perf_counter() - began))
     return {name: statistics.median(each) for name, each in found.items()}

@@ -1,0 +1,81 @@
+"""Every code block in the docs runs here, at a smaller size where it names one."""
+
+import json
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pygame
+import pytest
+from playing import ROOT, run
+
+from crib_env.observation import FIELDS, LAYOUT
+from crib_training.settings import METHODS
+
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+SMALL = {"--minutes": "0.002", "--games": "4", "--deals": "1", "--jobs": "1"}
+SLOW = "make", "pip", "python3", "torchrun", ".", "python"
+
+
+def blocks(page):
+    return re.findall(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', page.read_text("utf-8"), re.M | re.S)
+
+
+def commands(code):
+    for line in code.splitlines():
+        words = shlex.split(line, comments=True)
+        small = [SMALL.get(before, word) for before, word in zip(["", *words], words, strict=False)]
+        yield small + ["--games", "4"] * ("train" in words or "exploit" in words)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_code_blocks_run(page, crib, monkeypatch):
+    monkeypatch.setattr(pygame.event, "wait", lambda _: pygame.Event(pygame.QUIT))
+    Path("configs").symlink_to(ROOT / "configs")
+    names, printed = {}, None
+    for language, title, code in blocks(page):
+        if title:
+            Path(title).write_text(code)
+        elif language == "python":
+            exec(code, names)
+        elif language == "json":
+            printed = crib("serve", "greedy", typed=code).stdout
+        elif language == "text":
+            assert code == printed
+        else:
+            assert language == "sh"
+            for program, *arguments in commands(code):
+                if program == "crib" and arguments[0] != "bench":
+                    crib(*arguments)
+                else:
+                    assert program in SLOW or arguments[0] == "bench"  # run by the heavy tests
+
+
+@pytest.mark.heavy
+def test_the_commands_that_install_or_launch():
+    run("git", "clone", "-q", ROOT, "clone")
+    lines = [line for page in PAGES for language, _, code in blocks(page) if language == "sh" for line in commands(code)]
+    script = [shlex.join(words) for words in lines if words[0] in SLOW and words != ["make", "test"]]
+    script = "\n".join(["cd clone", "sed -i.old 's/minutes 2/minutes 0.02/' Makefile", *script, "make -n test"])
+    assert "wins (95% interval)" in run("bash", "-ec", script, PYTHON=sys.executable)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, section in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not section or f"# {section.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+
+
+def test_the_observation_table_is_the_codes():
+    rows = [f"| `{name}` | {LAYOUT[name].start}:{LAYOUT[name].stop} | {meaning} |" for name, _, meaning in FIELDS]
+    assert "\n".join(rows) in (ROOT / "docs/environments.md").read_text("utf-8")
+
+
+def test_every_setting_is_listed_with_its_default():
+    page = (ROOT / "docs/training.md").read_text("utf-8")
+    for name, field in (each for kind in METHODS.values() for each in kind.model_fields.items()):
+        default = "" if field.default is None else f"`{json.dumps(field.default)}`"
+        assert name == "method" or f"| `{name}` | {default} | {field.description} |" in page
