@@ -40,6 +40,12 @@ def vector_env(n, **options):
     return ten_steps(gymnasium.make_vec("crib_agents:Cribbage-v0", n, **options))
 
 
+def single_env(n):
+    env = gymnasium.make("crib_agents:Cribbage-v0")
+    env.reset(seed=0)
+    return lambda: [env.step(env.action_masks().argmax())[2] and env.reset() for _ in range(n)]
+
+
 def positions(n):
     games = [crib_env.Game(seed) for seed in range(10)]
     for moves, game in enumerate(games):
@@ -89,6 +95,7 @@ CALLS = {  # by name: how to make a job of a size, and how many items that is fo
     "`determinize_batch`": (determinize, 1),
     "`GameBatch.rollout`": (lambda n: positions(n).rollout, 1),
     "`random_playouts`": (lambda n: lambda: crib_env.random_playouts(n), 1),
+    "Gymnasium step against `greedy`": (single_env, 1),
     "`BatchEnv` step": (batch_env, 1),
     "the same, with features": (lambda n: batch_env(n, features=True), 1),
     **{

@@ -28,11 +28,11 @@ Overrides = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", he
 def _layers(
     resumed: Path | None, config: Path | None, overrides: list[str] | None, **given: Any
 ) -> list[dict[str, Any]]:
-    from crib_training.run import saved_settings
+    from crib_training.run import settings_to_resume
     from crib_training.settings import parse_overrides, read_toml
 
     return [
-        saved_settings(resumed) if resumed else {},
+        settings_to_resume(resumed) if resumed else {},
         read_toml(config) if config else {},
         parse_overrides(overrides or [])
         | {name: each for name, each in given.items() if each is not None},

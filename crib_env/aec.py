@@ -93,6 +93,9 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         observation, mask = self.options.observer.observe_one(self.game.records, seat)
         return {"observation": observation, "action_mask": mask}
 
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        return self.game and super().agent_iter(max_iter)  # which raises before the first reset
+
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
             raise CribError("no game is going on. Call reset().")

@@ -1,6 +1,7 @@
 """The agent interface, which the single-seat environments need for their opponents."""
 
 import copy
+import functools
 import json
 import operator
 import time
@@ -23,15 +24,23 @@ from crib_env.seat import View, why_illegal
 
 
 class Agent:
-    """A player. Subclasses write `choose`, which sees views and so no hidden card."""
+    """A player. Subclasses write `choose`, or else `act`. Neither is given a hidden card."""
 
-    name = "agent"
+    rules = Rules()
     trained_for: Rules | None = None
     busy_with: tuple[float, int | None] = 0.0, None  # since when, and which view, if it says
 
     def __init__(self, rules: RulesLike = "standard") -> None:
         self.rules = as_rules(rules)
-        self.rng = np.random.default_rng()  # for `act`; arenas and environments bring their own
+
+    @functools.cached_property
+    def name(self) -> str:
+        return type(self).__name__
+
+    @functools.cached_property
+    def rng(self) -> np.random.Generator:
+        """For `act`. Arenas and environments bring their own."""
+        return np.random.default_rng()
 
     @property
     def books(self) -> Array:
@@ -55,7 +64,9 @@ class Agent:
 
     def choose(self, views: Array, rng: np.random.Generator) -> Array:
         """A legal action for each of an array of views. All chance must come from `rng`."""
-        raise NotImplementedError
+        if type(self).act is Agent.act:
+            raise NotImplementedError("write `choose` or `act`")
+        return FunctionAgent(self, self.rules).choose(views, rng)
 
     def act(self, observation: Any) -> Any:
         """An action for one observation, or an array of them for a batch.

@@ -100,17 +100,17 @@ def _line(first: Array, actions: Array, rules: Rules, players: Sequence[str], de
 
 
 def record_lines(
-    firsts: Array, moves: list[tuple[Array, Array]], rules: Rules, players: Sequence[Sequence[str]]
-) -> str:
+    firsts: Array, moves: list[tuple[Array, Array]], rules: Rules, players: Sequence[str]
+) -> list[str]:
     """Games that were played in step, from their first states and each step's rows and actions."""
     rows, actions = map(np.concatenate, zip(*moves, strict=True))
     ends = np.bincount(rows, minlength=len(firsts)).cumsum()
     by_game = np.split(actions[rows.argsort(kind="stable")], ends[:-1])
     no_deals = np.zeros((0, 3), np.int64)
-    return "".join(
-        _line(firsts[row : row + 1], own, rules, players[row], no_deals)
+    return [
+        _line(firsts[row : row + 1], own, rules, players, no_deals)
         for row, own in enumerate(by_game)
-    )
+    ]
 
 
 @kernel
@@ -148,8 +148,7 @@ def _moved(text: str) -> int:
 def _read_game(record: Any, line: int) -> GameRecord:
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         raise BadFile("it is not a crib-env game record.")
-    if record["version"] != VERSION:
-        found = record["version"]
+    if (found := whole_number("version", record["version"], 1, 10**6)) != VERSION:
         raise BadFile(f"it has format version {found!r}, not {VERSION}. Upgrade crib-env.")
     rules = Rules(record["rules"]["name"], record["rules"]["target"])
     first, second = map(str, record.get("players", PLAYERS))
@@ -189,7 +188,8 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
             except UnicodeDecodeError:
                 raise BadFile(f"{where}: it is not UTF-8 text. Save it again as UTF-8.") from None
             except (ValueError, RecursionError) as error:
-                if text.startswith("{") and not file.read(MAX_LINE).strip() and whole_games:
+                unfinished = text.startswith("{") and "Extra data" not in str(error)
+                if unfinished and whole_games and not file.read(MAX_LINE).strip():
                     message = f"{where} is cut off. The {whole_games:,} games before it were read."
                     warnings.warn(message, stacklevel=2)
                     return

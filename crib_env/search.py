@@ -32,7 +32,7 @@ from crib_env.rules import Rules, RulesLike, as_rules
 from crib_env.scoring import rulebook
 from crib_env.seat import View, why_illegal
 from crib_env.stepping import MAX_GAMES, as_actions
-from crib_env.views import ME, OPPONENT, ruled_out, unseen
+from crib_env.views import ME, OPPONENT, ruled_out, unseen, views_of
 
 MAX_PLAYOUTS = 10**8
 
@@ -87,11 +87,11 @@ def _swap_seats(game: Record) -> None:
 
 
 @kernel
-def _sample_all(views: Array, seat: int, seed: int, games: Array) -> None:
+def _sample_all(games: Array, seats: Array, seed: int) -> None:
+    """Each of these begins as the view of its seat."""
     for row in range(len(games)):
-        games[row] = views[0]
         sample_hidden(games[row], derive(seed, row))
-        if seat == 1:
+        if seats[row] == 1:
             _swap_seats(games[row])
 
 
@@ -157,6 +157,22 @@ class GameBatch:
         observations, masks = Observer(self.rules.name, features).observe(self.records)
         return {"observation": observations, "action_mask": masks}
 
+    def keys(self) -> list[bytes]:
+        """The information state of the seat to move in each game, as `View.key` gives it."""
+        keys: list[bytes] = self._movers_views().view(f"V{GAME.itemsize}").tolist()
+        return keys
+
+    def determinize(self, seed: int | None = None) -> "GameBatch":
+        """Each game, with all that its seat to move cannot see drawn again."""
+        games = self._movers_views()
+        _sample_all(games, self.turn, as_seed(seed))
+        return GameBatch(games, self.rules)
+
+    def _movers_views(self) -> Array:
+        if len(rows := waiting_for(self.records)) < len(self):
+            raise CribError("some of these games are over, so no seat is to move.")
+        return views_of(self.records, rows)
+
     def step(self, actions: Any) -> None:
         """One move in each game that is not over. If any is illegal, none is made."""
         rows = waiting_for(self.records)
@@ -184,8 +200,8 @@ def determinize_batch(view: View, samples: int, seed: int | None = None) -> Game
         raise CribError("determinize takes a view, such as game.view(0), so that it cannot peek.")
     if view.records["turn"][0] == NOBODY:
         raise CribError("the game is over, so there is nothing to search.")
-    games = np.empty(whole_number("samples", samples, 1, MAX_GAMES), GAME)
-    _sample_all(view.records, view.seat, as_seed(seed), games)
+    games = take(view.records, np.zeros(whole_number("samples", samples, 1, MAX_GAMES), np.int64))
+    _sample_all(games, np.full(len(games), view.seat), as_seed(seed))
     return GameBatch(games, view.rules)
 
 

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-import joblib
 import numpy as np
 import threadpoolctl
 
@@ -29,7 +28,7 @@ from crib_env.tables import PHASES
 
 MAX_MATCH = 10**10
 MAX_JOBS = 4096
-_SMALLEST_BLOCK, _LARGEST_BLOCK = 64, 1024  # pairs; fixed, so that `jobs` cannot change a result
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 64, 2048  # pairs; fixed, so that `jobs` cannot change a result
 _WAVE_SECONDS = 4.0
 Outcome: TypeAlias = tuple[Array, str]  # a block's tally and records
 
@@ -50,7 +49,9 @@ class Lineup(NamedTuple):
 
             def seat(agent: AgentLike) -> Agent:
                 loaded = load(agent, terms.rules, timeout=self.timeout)
-                return Watched(stack.enter_context(loaded), self.timeout)
+                if loaded is not agent:  # the caller's own agent is the caller's to close
+                    stack.enter_context(loaded)
+                return Watched(loaded, self.timeout)
 
             agents = [seat(self.a), seat(self.b)]
             if self.only:
@@ -90,7 +91,10 @@ def _play_task(lineup: Lineup, terms: Terms, blocks: list[range]) -> list[Outcom
 
 def _play_in_parallel(lineup: Lineup, terms: Terms, pairs: int, jobs: int) -> Iterator[Outcome]:
     """In waves, and not as a stream: killing a busy worker would leave its bots behind."""
+    import joblib  # slow to import, and most uses of this package never need it
+
     blocks, each = _blocks(pairs), 4
+    jobs = joblib.effective_n_jobs(-1) if jobs == -1 else jobs
     with joblib.Parallel(jobs, batch_size=1) as parallel:
         while wave := list(itertools.islice(blocks, each * jobs)):
             began, shares = (
@@ -131,7 +135,7 @@ def match(
     `record` names a new file for the games. Ctrl-C gives the result so far.
     """
     rules, pairs = as_rules(rules), (whole_number("games", games, 1, MAX_MATCH) + 1) // 2
-    jobs = joblib.effective_n_jobs(-1) if jobs == -1 else whole_number("jobs", jobs, 1, MAX_JOBS)
+    jobs = -1 if jobs == -1 else whole_number("jobs", jobs, 1, MAX_JOBS)
     if only is not None:
         one_of("phase", only, PHASES)
     if not 0 < timeout <= 1e6:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crib_env.arrays import derive_all, new_games, waiting_for
+from crib_env.arrays import copied, derive_all, new_games, waiting_for
 from crib_env.compiling import Array, kernel
 from crib_env.engine import (
     CRIB,
@@ -67,7 +67,13 @@ def add_tally(total: Array, tally: Array) -> None:
 
 @kernel
 def _play(
-    games: Array, rows: Array, actions: Array, books: Array, pegging: Array, tallies: Array
+    games: Array,
+    rows: Array,
+    actions: Array,
+    a_seat: int,
+    books: Array,
+    pegging: Array,
+    tallies: Array,
 ) -> None:
     tally = tallies[0]
     for i, row in enumerate(rows):
@@ -76,7 +82,6 @@ def _play(
         move(game, actions[i], books[0])
         pegging[row, mover] += game.pegged[HEELS] + game.pegged[PLAY] + game.pegged[GO]
         if game.turn == NOBODY and not is_over(game):
-            a_seat = row & 1
             dealers, pones = (
                 tally.points[dealer ^ a_seat, 0],
                 tally.points[other(dealer) ^ a_seat, 1],
@@ -108,42 +113,47 @@ def _global_generators_seeded(seed: int) -> Iterator[None]:
         np.random.set_state(states[1])  # noqa: NPY002
 
 
-def play_block(agents: Sequence[Agent], terms: Terms, pairs: range) -> tuple[Array, str]:
-    """The tally, and the games' records if wanted. Seat 0 deals first; A has it in even games."""
-    rules, size = terms.rules, 2 * len(pairs)
-    seeds = derive_all(int(agent_rng(terms.seed, _ARENA).integers(2**63)), np.array(pairs)).repeat(
-        2
-    )
-    a_seats = np.arange(size) % 2
-    needs = np.tile([terms.needs, terms.needs[::-1]], (len(pairs), 1))
-    games = new_games(seeds, np.zeros(size, np.int64), needs)
-    firsts, moves = games.copy() if terms.record else games, []
-    tally, pegging = np.zeros(1, TALLY), np.zeros((size, 2), np.int64)
-    rngs = [agent_rng(terms.seed, pairs.start, side) for side in range(3)]
+def _play_half(
+    agents: Sequence[Agent], terms: Terms, pairs: range, a_seat: int, tally: Array
+) -> tuple[Array, list[str]]:
+    """One game of each pair. Gives what A and B still needed, and the records if wanted."""
+    size, order = len(pairs), slice(None, None, -1 if a_seat else 1)
+    seeds = derive_all(int(agent_rng(terms.seed, _ARENA).integers(2**63)), np.array(pairs))
+    games = new_games(seeds, np.zeros(size, np.int64), np.tile(terms.needs[order], (size, 1)))
+    firsts, moves, pegging = copied(games), [], np.zeros((size, 2), np.int64)
+    rngs = [agent_rng(terms.seed, pairs.start, a_seat, side) for side in range(3)]
     with _global_generators_seeded(int(rngs[2].integers(2**32))):
         while len(waiting_for(games)):
             for side, agent in enumerate(agents):
-                rows = (games["turn"] == a_seats ^ side).nonzero()[0]
+                rows = waiting_for(games, a_seat ^ side)
                 views, began = views_of(games, rows), time.perf_counter_ns()
                 try:
                     actions = checked_actions(agent, views, rngs[side])
                 except AgentFailure as error:
-                    game = 2 * pairs.start + int(rows[error.row or 0]) + 1
+                    game = 2 * pairs[rows[error.row or 0]] + a_seat + 1
                     raise AgentFailure(f"{error} (game {game:,}, seed {terms.seed})") from error
                 tally["nanoseconds"][0, side] += time.perf_counter_ns() - began
                 tally["moves"][0, side] += len(rows)
-                _play(games, rows, actions, rulebook(rules.name), pegging, tally)
+                _play(games, rows, actions, a_seat, rulebook(terms.rules.name), pegging, tally)
                 if terms.record:
                     moves.append((rows, actions))
+    names = [agent.name for agent in agents][order]
+    return games["need"][:, order], record_lines(firsts, moves, terms.rules, names) if moves else []
 
-    left = games["need"].astype(np.int64).reshape(-1, 2, 2)
-    mine, theirs = left[:, [0, 1], [0, 1]], left[:, [0, 1], [1, 0]]
+
+def play_block(agents: Sequence[Agent], terms: Terms, pairs: range) -> tuple[Array, str]:
+    """The tally, and the games' records. Seat 0 deals first, and A has it in a pair's first game.
+
+    The two are played apart, since one game's cards would give away the other's hidden ones.
+    """
+    tally = np.zeros(1, TALLY)
+    needs, lines = zip(
+        *(_play_half(agents, terms, pairs, seat, tally) for seat in (0, 1)), strict=True
+    )
+    mine, theirs = np.array(needs, np.int64).T
     margins = (theirs - mine).sum(axis=1)
     tally["pairs"] = np.bincount((mine == 0).sum(axis=1), minlength=3)
     tally["margin"] = margins.sum(), margins @ margins
     tally["wins"] = (mine == 0).sum(axis=0)
     tally["skunks"] = (theirs >= SKUNK).sum(), (mine >= SKUNK).sum()
-    if not terms.record:
-        return tally, ""
-    names = [agent.name for agent in agents]
-    return tally, record_lines(firsts, moves, rules, [names, names[::-1]] * len(pairs))
+    return tally, "".join(first + second for first, second in zip(*lines, strict=True))

@@ -53,6 +53,11 @@ def load(
     return loaded.under(wanted or loaded.rules)
 
 
+def may_run_code(name: str) -> bool:
+    """Such a name must come from the user, and never from a file that could be anyone's."""
+    return ":" in name and not name.startswith("ismcts:")
+
+
 def _by_name(name: str | Path, rules: Rules, timeout: float) -> Agent:
     if isinstance(name, str):
         kind, colon, argument = name.partition(":")
@@ -91,7 +96,7 @@ def _users_object(source: str, attribute: str) -> Any:
     path = Path(source).resolve()
     beside = str(path.parent if source.endswith(".py") else Path.cwd())
     if beside not in sys.path:
-        sys.path.append(beside)  # so that it can import its neighbours, as under `python`
+        sys.path.insert(0, beside)  # so that it can import its neighbours, as under `python`
     try:
         if source.endswith(".py"):
             name = f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crib_agents.files import write_atomically
-from crib_agents.loading import BUILT_IN, load
+from crib_agents.loading import load, may_run_code
 from crib_env.cards import Card
 from crib_env.engine import cut_for_deal
 from crib_env.errors import BadFile, CribError, printable
@@ -59,7 +59,7 @@ class Sitting:
         game, (_, played), _ = records[0]
         if game.winner is not None:
             raise CribError(f"the game in {path} is over. See `crib review {path}`.")
-        if opponent is None and played not in BUILT_IN:  # a file must not choose code to run
+        if opponent is None and may_run_code(played):
             raise CribError(f"that game was against {played!r}. Name the agent again to resume it.")
         return cls(game, load(opponent or played, game.rules), path)
 
@@ -76,7 +76,7 @@ class Sitting:
 
     @property
     def resume_command(self) -> str:
-        named = [] if self.opponent.name in BUILT_IN else [self.opponent.name]
+        named = [self.opponent.name] if may_run_code(self.opponent.name) else []
         return printable(
             shlex.join(["crib", "play", *named, "--resume", "--record", str(self.path)])
         )

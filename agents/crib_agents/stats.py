@@ -4,7 +4,7 @@ import math
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy import special
+import scipy  # which loads its slow `special` only on first use
 
 from crib_env.compiling import Array
 
@@ -31,7 +31,7 @@ def win_interval(pairs: Array) -> Interval:
         root = math.sqrt(max(linear**2 + 8 * total * lost * lead * (1 - lead), 0))
         variance = total * ((root - linear) / (2 * total) + lead * (1 - lead))
         gap = max(abs(won - lost - total * lead) - 0.5, 0)
-        return bool(gap**2 <= special.ndtri(0.975) ** 2 * variance)
+        return bool(gap**2 <= scipy.special.ndtri(0.975) ** 2 * variance)
 
     def edge(outside: float) -> float:
         inside = (won - lost) / total
@@ -52,7 +52,7 @@ def mean_interval(count: int, total: float, squares: float, limit: float) -> Int
         return -limit, limit
     mean = total / count
     variance = (max(squares - total * mean, 0) + (limit / 4) ** 2) / (count - 1)
-    reach = float(special.stdtrit(count - 1, 0.975)) * math.sqrt(variance / count)
+    reach = float(scipy.special.stdtrit(count - 1, 0.975)) * math.sqrt(variance / count)
     return max(mean - reach, -limit), min(mean + reach, limit)
 
 
@@ -64,7 +64,7 @@ def _rejects(pairs: Array, rate: float, direction: int, error_rate: float) -> bo
     """
     gains = direction * (np.array([0, 0.5, 1]) - rate)
     wealth = np.log1p(np.outer(_STAKES / -gains.min(), gains)) @ pairs
-    return bool(special.logsumexp(wealth) - math.log(len(_STAKES)) >= -math.log(error_rate))
+    return bool(scipy.special.logsumexp(wealth) - math.log(len(_STAKES)) >= -math.log(error_rate))
 
 
 def verdict(pairs: Array, tolerance: float = TOLERANCE) -> Verdict | None:

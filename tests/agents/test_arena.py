@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import crib_env
-from crib_agents import match, reports, tournament
+from crib_agents import Agent, match, reports, tournament
 from crib_agents.ratings import rate
 from crib_env import AgentFailure, CribError
 from playing import first_legal
@@ -54,6 +54,34 @@ def test_the_figures_agree_with_the_recorded_games():
     assert result.a.points_a_deal["dealer"]["pegging"] == pytest.approx(np.mean(pegged))
     with pytest.raises(FileExistsError):
         match("greedy", "random", 2, record="games.jsonl")
+
+
+def test_no_call_holds_both_games_of_a_pair():
+    calls = []
+
+    def spy(batch):
+        hands = batch["observation"][batch["action_mask"][:, 52] == 1, :52]
+        calls.append({tuple(hand.nonzero()[0]) for hand in hands})
+        return batch["action_mask"].argmax(axis=1)
+
+    spy.batched = True
+    match(spy, "random", 20, record="games.jsonl")
+    for game, _, _ in crib_env.read_records("games.jsonl"):
+        dealt = game.rewound().hands
+        holding = [[place for place, call in enumerate(calls) if hand in call] for hand in dealt]
+        assert holding[1][0] - holding[0][0] > 20
+
+
+def test_a_subclass_may_write_act_alone():
+    class Simple(Agent):
+        def __init__(self):
+            pass
+
+        def act(self, observation):
+            return first_legal(observation)
+
+    result = match(Simple(), first_legal, 10)
+    assert (result.a.name, result.margin) == ("Simple", 0)
 
 
 def test_only_one_phase_is_compared():

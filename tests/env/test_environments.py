@@ -155,6 +155,7 @@ def test_actions_outside_the_space_always_raise(actions):
         (lambda: crib_env.env(rewrad="margin"), "Did you mean 'reward'"),
         (lambda: gymnasium.make(ID, oponent="random"), "Did you mean 'opponent'"),
         (lambda: crib_env.env().step(52), "reset"),
+        (lambda: crib_env.env().agent_iter(), "reset"),
         (lambda: BatchEnv(2).sample_actions(), "reset"),
         (lambda: BatchEnv(10**9), "4,194,304"),
         (lambda: crib_env.random_playouts(10**12), "100,000,000"),

@@ -135,6 +135,12 @@ def test_any_damage_gives_a_game_or_our_error(key, value, noise):
             assert all(max(record.game.scores) <= 255 for record in read_records(FILE))
 
 
+def test_two_games_on_the_last_line_are_not_taken_for_a_cut():
+    FILE.write_text(lines()[0] + lines()[1].strip() + lines()[2])
+    with pytest.raises(BadFile, match="line 2"):
+        list(read_records(FILE))
+
+
 def test_an_endless_line_is_refused():
     FILE.write_text("{" + " " * 2**21)
     with pytest.raises(BadFile, match="limit"):

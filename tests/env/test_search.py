@@ -120,6 +120,15 @@ def test_a_batch_moves_like_its_games():
         assert batch[row].view(0) == game.view(0) == batch.copy(3)[3 * row + 2].view(0)
 
 
+def test_a_batch_is_sampled_from_each_movers_view():
+    games = [random_game(seed, seed) for seed in range(20)]
+    batch = GameBatch.of(games)
+    sample = batch.determinize(0)
+    assert sample.keys() == batch.keys() == [game.view(game.turn).key for game in games]
+    assert (sample.turn == batch.turn).all()
+    assert all(sample[row].crib != game.crib for row, game in enumerate(games) if game.starter)
+
+
 def test_rollouts_finish_copies():
     batch = GameBatch.of([Game(0)]).copy(500)
     assert (batch.rollout(0).max(axis=1) == 121).all()

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pygame
 import pytest
-from playing import ROOT, run
 
 from crib_env.observation import FIELDS, LAYOUT
 from crib_training.settings import METHODS
+from playing import ROOT, run
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 SMALL = {"--minutes": "0.002", "--games": "4", "--deals": "1", "--jobs": "1"}
@@ -19,7 +19,9 @@ SLOW = "make", "pip", "python3", "torchrun", ".", "python"
 
 
 def blocks(page):
-    return re.findall(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', page.read_text("utf-8"), re.M | re.S)
+    return re.findall(
+        r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', page.read_text("utf-8"), re.M | re.S
+    )
 
 
 def commands(code):
@@ -55,9 +57,19 @@ def test_code_blocks_run(page, crib, monkeypatch):
 @pytest.mark.heavy
 def test_the_commands_that_install_or_launch():
     run("git", "clone", "-q", ROOT, "clone")
-    lines = [line for page in PAGES for language, _, code in blocks(page) if language == "sh" for line in commands(code)]
-    script = [shlex.join(words) for words in lines if words[0] in SLOW and words != ["make", "test"]]
-    script = "\n".join(["cd clone", "sed -i.old 's/minutes 2/minutes 0.02/' Makefile", *script, "make -n test"])
+    lines = [
+        line
+        for page in PAGES
+        for language, _, code in blocks(page)
+        if language == "sh"
+        for line in commands(code)
+    ]
+    script = [
+        shlex.join(words) for words in lines if words[0] in SLOW and words != ["make", "test"]
+    ]
+    script = "\n".join(
+        ["cd clone", "sed -i.old 's/minutes 2/minutes 0.02/' Makefile", *script, "make -n test"]
+    )
     assert "wins (95% interval)" in run("bash", "-ec", script, PYTHON=sys.executable)
 
 
@@ -66,11 +78,16 @@ def test_links_lead_somewhere(page):
     for path, section in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
         assert target.exists()
-        assert not section or f"# {section.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+        assert (
+            not section or f"# {section.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+        )
 
 
 def test_the_observation_table_is_the_codes():
-    rows = [f"| `{name}` | {LAYOUT[name].start}:{LAYOUT[name].stop} | {meaning} |" for name, _, meaning in FIELDS]
+    rows = [
+        f"| `{name}` | {LAYOUT[name].start}:{LAYOUT[name].stop} | {meaning} |"
+        for name, _, meaning in FIELDS
+    ]
     assert "\n".join(rows) in (ROOT / "docs/environments.md").read_text("utf-8")
 
 

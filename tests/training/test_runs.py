@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crib_agents import load
-from crib_agents.files import read_arrays
+from crib_agents.files import read_arrays, write_arrays
 from crib_env import CribError
 from crib_training import SelfPlaySettings, train
 from crib_training.run import saved_settings
@@ -107,6 +107,15 @@ def test_another_runs_checkpoint_is_refused_by_name():
         train(settings(seed=1), "run", resume=True)
     with pytest.raises(CribError, match="'selfplay', not for 'ppo'"):
         train(make_settings("ppo"), "run", resume=True)
+
+
+def test_a_checkpoint_cannot_choose_code_to_run(crib):
+    shutil.copytree(DATA / "selfplay-v1", "run")
+    header, state = read_arrays(CHECKPOINT, "checkpoint")
+    header["settings"]["opponent"] = "exec:touch sprung"
+    write_arrays(CHECKPOINT, "checkpoint", header, state)
+    assert "exec:touch" in crib("train", "selfplay", "--out=run", "--resume", status=1).stderr
+    assert not Path("sprung").exists()
 
 
 def test_two_runs_cannot_share_a_folder():

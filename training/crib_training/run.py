@@ -18,6 +18,7 @@ import tomli_w
 
 from crib_agents.arena import match
 from crib_agents.files import AGENT_FILE, read_arrays, write_arrays, write_atomically
+from crib_agents.loading import may_run_code
 from crib_agents.saving import save_agent
 from crib_env.compiling import Array
 from crib_env.errors import BadFile, CribError, plain_interrupts
@@ -52,6 +53,17 @@ def saved_settings(folder: Path) -> dict[str, Any]:
     if not (folder / CHECKPOINT).is_file():
         raise BadFile(f"{folder} holds no checkpoint to resume from.")
     return dict(read_arrays(folder / CHECKPOINT, "checkpoint")[0]["settings"])
+
+
+def settings_to_resume(folder: Path) -> dict[str, Any]:
+    """Those of the checkpoint, less any agent that is code, which the user must name again."""
+
+    def is_safe(value: Any) -> bool:
+        return not any(
+            may_run_code(str(each)) for each in (value if isinstance(value, list) else [value])
+        )
+
+    return {name: value for name, value in saved_settings(folder).items() if is_safe(value)}
 
 
 def default_folder(method: str, resume: bool) -> Path:
@@ -96,7 +108,7 @@ def _read_checkpoint(
         if saved[name] != value
     ]
     if differences:
-        raise CribError(f"the checkpoint in {folder} has {'; '.join(differences)}.")
+        raise CribError(f"the checkpoint in {folder} has {'; '.join(differences)}. Give the same.")
     header, state = read_arrays(folder / CHECKPOINT, "checkpoint")
     return Position(**header["position"]), [Point(*point) for point in header["curve"]], state
 

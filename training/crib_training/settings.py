@@ -12,6 +12,7 @@ from crib_env.errors import BadFile, CribError, one_of, unknown
 from crib_env.rules import Rules
 
 MAX_SETTINGS_BYTES = 1 << 16
+MAX_ROUND = 1 << 20  # moves that PPO holds at once
 DEFAULT_MINUTES = 3.0
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -43,6 +44,18 @@ class Settings(pydantic.BaseModel):
     """Where the networks run, such as cuda."""
     checkpoint_seconds: float = Field(default=10, ge=0)
     """The least time between checkpoints. A run makes at most 200."""
+
+    def __init__(self, /, **values: Any) -> None:
+        for name in values.keys() - type(self).model_fields:
+            raise unknown("setting", name, type(self).model_fields)
+        try:
+            super().__init__(**values)
+        except pydantic.ValidationError as error:
+            fault = error.errors()[0]
+            if not fault["loc"]:
+                raise CribError(fault["msg"].removeprefix("Value error, ")) from None
+            name = str(fault["loc"][0])
+            raise CribError(f"{name} cannot be {values.get(name)!r}. {fault['msg']}.") from None
 
     @property
     def game_rules(self) -> Rules:
@@ -124,6 +137,12 @@ class PPOSettings(Settings):
     layers: Layers = [128, 64]
     """Hidden layers of the policy, and of the critic."""
 
+    @pydantic.model_validator(mode="after")
+    def _check_round(self) -> Self:
+        if self.envs * self.rollout > MAX_ROUND:
+            raise CribError(f"envs times rollout may be at most {MAX_ROUND:,}.")
+        return self
+
 
 METHODS: dict[str, type[Settings]] = {"selfplay": SelfPlaySettings, "ppo": PPOSettings}
 
@@ -134,11 +153,14 @@ def read_toml(path: Path) -> dict[str, Any]:
     if len(content) > MAX_SETTINGS_BYTES:
         raise BadFile(f"{path} is over the {MAX_SETTINGS_BYTES >> 10} KB limit for settings.")
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
+        values = tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise BadFile(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise BadFile(f"{path} is not valid TOML: {error}.") from None
+    if not values:
+        raise BadFile(f"{path} holds no settings.")
+    return values
 
 
 def parse_overrides(overrides: Iterable[str]) -> dict[str, Any]:
@@ -165,15 +187,6 @@ def make_settings(method: str, *layers: dict[str, Any]) -> Settings:
         if layer.get("minutes") is not None or layer.get("steps") is not None:
             values |= {"minutes": None, "steps": None}
         values |= layer
-    for name in values.keys() - METHODS[method].model_fields:
-        raise unknown(f"{method} setting", name, METHODS[method].model_fields)
     if isinstance(values.get("opponents"), str):
         values["opponents"] = [values["opponents"]]
-    try:
-        return METHODS[method](**values)
-    except pydantic.ValidationError as error:
-        fault = error.errors()[0]
-        if not fault["loc"]:
-            raise CribError(fault["msg"].removeprefix("Value error, ")) from None
-        name = str(fault["loc"][0])
-        raise CribError(f"{name} cannot be {values[name]!r}. {fault['msg']}.") from None
+    return METHODS[method](**values)
