@@ -1,25 +1,26 @@
 """The teacher: the champion's opinion of every choice, from only what the player could see."""
 
-import contextlib
-import itertools
 import os
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from crib_agents.loading import load
 from crib_agents.neural import ValueAgent, point_worth
-from crib_env.cards import FIRST_DISCARD, Card, Cards, action_cards, cards_in, parse_cards
-from crib_env.errors import BadCard, CribError, whole_number
+from crib_agents.positions import pegging_views
+from crib_env.arrays import step_all, waiting_for
+from crib_env.cards import FIRST_DISCARD, Card, Cards, action_cards, parse_cards
+from crib_env.compiling import Array
+from crib_env.errors import CribError, whole_number
 from crib_env.game import FORFEIT, Game
-from crib_env.observation import FEATURE_UNIT, LAYOUT, Observer
+from crib_env.observation import FEATURE_FIELDS, FEATURE_UNIT, LAYOUT, Observer
 from crib_env.records import read_record
-from crib_env.rules import MAX_TARGET, Rules, RulesLike
-from crib_env.search import determinize
+from crib_env.rules import Rules, RulesLike, as_rules
+from crib_env.search import determinize_batch
 from crib_env.seat import View
+from crib_env.views import views_of
 
-_GUESSES = 64  # at a starter or discards that were not given
+_PLAYOUTS = 400
 
 
 class Advice(NamedTuple):
@@ -45,101 +46,36 @@ def _coach(rules: Rules) -> ValueAgent:
     return champion
 
 
+def _chances_by_playing_on(coach: ValueAgent, view: View) -> Array:
+    """Each legal card's chance of winning, over sampled hands."""
+    legal = view.legal_actions()
+    worlds = determinize_batch(view, _PLAYOUTS, seed=0).copy(len(legal))
+    worlds.step(legal * _PLAYOUTS)
+    while len(rows := waiting_for(worlds.records)):
+        actions = coach.choose(views_of(worlds.records, rows), coach.rng)
+        step_all(worlds.records, rows, actions, coach.books)
+    chances: Array = (worlds.records["need"][:, view.seat] == 0).reshape(_PLAYOUTS, -1).mean(axis=0)
+    return chances
+
+
 def _advise(coach: ValueAgent, views: list[View]) -> list[Advice]:
     """Best first. The views are guesses at one position, and are averaged."""
     first, records = views[0], np.concatenate([view.records for view in views])
-    legal = first.legal_actions()
-    values = coach.view_values(records)[:, legal]
-    chances = (values * point_worth(records, first.rules.name)[:, None]).mean(axis=0)
-    costs = (chances.max() - chances) / point_worth(records, first.rules.name).mean()
-    features = Observer(first.rules.name, True).observe(first.records)[0][0] * FEATURE_UNIT
-    hands, cribs, points = (
-        features[LAYOUT[name]].tolist() for name in ("mean_hand", "mean_crib", "card_points")
-    )
+    seen = Observer(first.rules.name, True).observe(first.records)[0][0] * FEATURE_UNIT
+    hands, cribs, points = (seen[LAYOUT[field.name]].tolist() for field in FEATURE_FIELDS)
+    legal, worth = first.legal_actions(), point_worth(records, first.rules.name)
+    if first.scores[0] + max(points) >= first.rules.target:  # the network has no view on these
+        chances = _chances_by_playing_on(coach, first)
+    else:
+        chances = (coach.view_values(records)[:, legal] * worth[:, None]).mean(axis=0)
     advice = []
-    for action, cost, chance in zip(legal, costs.tolist(), chances.tolist(), strict=True):
-        split, known = (
-            action - FIRST_DISCARD,
-            (action, action_cards(first.hand, action), cost, float(chances.max()) - chance),
-        )
-        if split >= 0:
+    for action, lost in zip(legal, (chances.max() - chances).tolist(), strict=True):
+        known = action, action_cards(first.hand, action), lost / float(worth.mean()), min(lost, 1)
+        if (split := action - FIRST_DISCARD) >= 0:
             advice.append(Advice(*known, hands[split], abs(cribs[split]), None))
         else:
             advice.append(Advice(*known, None, None, round(points[action])))
-    return sorted(advice, key=lambda each: each.cost)
-
-
-def _could_happen(view: View) -> bool:
-    """Whether the cards were laid in turn, found by dealing them and playing them again."""
-    dealt = determinize(view, 0).records[0]
-    hands = [
-        cards_in(kept | thrown) for kept, thrown in zip(dealt["kept"], dealt["thrown"], strict=True)
-    ]
-    game = Game(
-        0,
-        int(dealt["dealer"]),
-        deals=[(*hands, int(dealt["starter"]))],
-        rules=Rules(target=MAX_TARGET),
-    )
-    try:
-        for seat in 1 - game.dealer, game.dealer:
-            game.discard(cards_in(dealt["thrown"][seat]))
-        for card in view.played:
-            game.play(card)
-    except CribError:
-        return False
-    return game.turn == 0
-
-
-def _pegging_views(
-    hand: tuple[Card, ...],
-    played: Cards,
-    mine: Cards | None,
-    dealer: bool | None,
-    known: dict[str, Any],
-) -> list[View]:
-    """Works out who laid what, and guesses at the starter and the discards if they are missing."""
-    laid, thrown = parse_cards(played), parse_cards(known["discards"])
-    cut = () if known["starter"] is None else parse_cards(known["starter"], 1)
-    seen = parse_cards([*hand, *laid, *thrown, *cut])
-    if not 1 <= len(hand) <= 4 or len(laid) > 7 or len(thrown) not in (0, 2):
-        raise BadCard("give six cards; or up to four, with at most seven played and two discards.")
-    rng, pack = np.random.default_rng(0), [card for card in range(52) if card not in seen]
-    draws = [rng.permutation(pack)[:3].tolist() for _ in range(1 if thrown and cut else _GUESSES)]
-    guesses: list[dict[str, Any]] = [
-        known | {"discards": thrown or three[:2], "starter": cut or three[2]} for three in draws
-    ]
-    View.of(
-        hand + tuple(pack[: 6 - len(hand)]),
-        dealer=True,
-        scores=known["scores"],
-        rules=known["rules"],
-    )
-
-    def readings() -> Iterator[dict[str, Any]]:
-        for own in (
-            [parse_cards(mine, among=laid)] if mine else itertools.combinations(laid, 4 - len(hand))
-        ):
-            for deals in [True, False] if dealer is None else [dealer]:
-                reading: dict[str, Any] = {
-                    "hand": hand,
-                    "played": laid,
-                    "mine": [card in own for card in laid],
-                    "dealer": deals,
-                }
-                with contextlib.suppress(CribError):
-                    if _could_happen(View.of(**reading, **guesses[0])):
-                        yield reading
-
-    found = list(readings())
-    if not found:
-        raise CribError(
-            f"no deal leads to your turn with {len(hand)} cards in hand and {len(laid)} played. "
-            "Give every card laid in this deal, in order, your own included. The pone leads."
-        )
-    if len(found) > 1:
-        raise CribError("those cards could have been laid in several ways. Say which were yours.")
-    return [View.of(**found[0], **guess) for guess in guesses]
+    return sorted(advice, key=lambda each: (each.cost, -(each.points or 0)))
 
 
 def hint(
@@ -168,8 +104,9 @@ def hint(
             raise CribError("with six cards in hand, nothing is yet discarded, cut or played.")
         views = [View.of(cards, dealer=dealer is not False, scores=scores, rules=rules)]
     else:
-        known = {"scores": scores, "starter": starter, "discards": discards, "rules": rules}
-        views = _pegging_views(cards, played, mine, dealer, known)
+        views = pegging_views(
+            cards, played, mine, dealer, starter, discards, scores, as_rules(rules)
+        )
     return _advise(_coach(views[0].rules), views)
 
 

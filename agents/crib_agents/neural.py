@@ -27,7 +27,7 @@ from crib_agents.networks import (
 from crib_env.bits import lowest
 from crib_env.cards import ACES, ACTIONS
 from crib_env.compiling import Array, kernel
-from crib_env.engine import is_discarding, playable
+from crib_env.engine import NO_CARD, is_discarding, playable
 from crib_env.player import Agent
 from crib_env.rules import RulesLike
 from crib_env.scoring import lay_points, rulebook
@@ -123,8 +123,8 @@ class ValueAgent(Agent):
 
     def choose(self, views: Array, rng: np.random.Generator) -> Array:
         actions = obvious_actions(views, self.books)
-        for rows, options, values in self._weigh(views, actions == TO_DISCARD, actions == TO_PEG):
-            actions[rows] = options[np.arange(len(rows)), self.pick(values, rng)]
+        for rows, choices, values in self._weigh(views, actions == TO_DISCARD, actions == TO_PEG):
+            actions[rows] = choices.actions[np.arange(len(rows)), self.pick(values, rng)]
         return actions
 
     def values(self, observation: Any) -> Array:
@@ -136,24 +136,23 @@ class ValueAgent(Agent):
     def view_values(self, views: Array) -> Array:
         """As `values`, for views. Times `point_worth`, they are chances of winning."""
         table = np.full((len(views), ACTIONS + 1), -np.inf, np.float32)  # NO_OPTION lands last
-        obvious = obvious_actions(views, self.books)
-        for rows, options, values in self._weigh(
-            views, obvious == TO_DISCARD, obvious != TO_DISCARD
-        ):
-            table[rows[:, None], options] = values
-        certain = np.flatnonzero(obvious >= 0)
-        table[certain, obvious[certain]] = table[certain].max(axis=1) + 1e-3
+        pegging = views["starter"] != NO_CARD
+        for rows, choices, values in self._weigh(views, ~pegging, pegging):
+            # The network never studies a choice to peg out, so say only that it is clearly best.
+            wins = pegging[rows, None] & (choices.points >= views["need"][rows, ME, None])
+            above_all = values.max(axis=1, keepdims=True) + 1
+            table[rows[:, None], choices.actions] = np.where(wins, above_all, values)
         by_rank = table[:, :52].reshape(-1, 13, 4).max(axis=2).repeat(4, axis=1)
         held = views["hand"][:, ME, None] >> np.arange(52) & 1  # other suits of a rank are as good
         table[:, :52] = np.where(held, by_rank, -np.inf)
         relative: Array = table[:, :NO_OPTION] - table.max(axis=1, keepdims=True)
         return relative
 
-    def _weigh(self, views: Array, *wanted: Array) -> Iterator[tuple[Array, Array, Array]]:
-        """Rows, their options' actions and their values, for the wanted discards and cards."""
+    def _weigh(self, views: Array, *wanted: Array) -> Iterator[tuple[Array, Choices, Array]]:
+        """Rows, their choices and the values of those, for the wanted discards and cards."""
         for (phase, shape), in_phase in zip(PHASES.items(), wanted, strict=True):
             rows = in_phase.nonzero()[0]
             for first in range(0, len(rows), _CHUNKS[phase]):
                 chunk = rows[first : first + _CHUNKS[phase]]
                 choices = describe(shape, views, chunk, self.rules.name)
-                yield chunk, choices.actions, self.evaluate(phase, choices)
+                yield chunk, choices, self.evaluate(phase, choices)

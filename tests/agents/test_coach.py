@@ -57,6 +57,13 @@ def test_review_finds_a_blunder_and_is_blind_to_hidden_cards():
     assert found[0][0].chosen.cost > 10
 
 
+def test_review_sees_a_missed_chance_to_peg_out():
+    game = after("2C 2D", "AH KS", "8H", "QD", scores=(120, 119))
+    worst = review(game, seat=1)[0]
+    assert card_names(worst.better.cards) == "7C"
+    assert worst.chosen.win_cost > 0.3
+
+
 def test_review_has_nothing_to_say_to_the_champion():
     game, champion = Game(3), load("champion")
     while game.turn is not None:

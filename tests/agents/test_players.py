@@ -97,7 +97,7 @@ def test_they_peg_out_when_they_can(name):
 
 @pytest.mark.parametrize("name", ["expert", "champion"])
 def test_the_score_changes_the_discard(name):
-    deal = "AC 3D 9S TH JH QH", "2D 7C 6S 8H 9H KS", "7D"
+    deal = "AC 3D 5S 5H JH QH", "2D 7C 6S 8H 9H KS", "7D"
     assert move(name, after(deal=deal)) == "AC 3D"
     assert not {"AC", "3D"} & set(move(name, after(deal=deal, scores=(120, 119))).split())
 

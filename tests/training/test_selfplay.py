@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +10,7 @@ from crib_env.views import views_of
 from crib_training import SelfPlaySettings, exploit, train
 from crib_training.selfplay import SelfPlay
 from crib_training.team import Team
+from playing import ROOT
 
 SMALL = {"deals": 256, "threads": 1, "pegging_layers": [64], "discard_layers": [16], "traits": 8}
 
@@ -34,6 +37,11 @@ def test_it_trains_under_any_rules(rules):
 
 def test_a_response_finds_a_weakness():
     assert exploit("greedy", "run", games=4000, steps=20_000, **SMALL).ci95[0] > 0.58
+
+
+def test_each_thread_has_its_own_program_to_answer():
+    bot = f"exec:{sys.executable} {ROOT / 'examples/bot.py'}"
+    assert exploit(bot, "run", games=200, steps=1000, **SMALL | {"threads": 2}).win_rate > 0.7
 
 
 def test_training_and_play_share_one_network():

@@ -22,6 +22,13 @@ def board_inputs(dealer_need: Array, pone_need: Array, side: Array) -> Array:
     return np.column_stack([*codes, side, odds]).astype(np.float32)
 
 
+def every_score(target: int, sides: Array) -> Array:
+    """The inputs of a whole table for each seat's deal, or of one if the two seats play alike."""
+    needs = np.arange(target + 1)
+    side, dealer, pone = np.meshgrid(sides if sides.any() else [0], needs, needs, indexing="ij")
+    return board_inputs(dealer.ravel(), pone.ravel(), side.ravel())
+
+
 def log_odds(weights: Weights, inputs: torch.Tensor) -> torch.Tensor:
     """A network, and not a cell for each score, so that near scores share what is learned."""
     odds: torch.Tensor = inputs[:, -1] + perceptron(weights, "board", inputs, TORCH)[:, 0]

@@ -13,14 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from crib_agents.choices import DISCARD, NO_OPTION, PEGGING, Choices, describe
 from crib_agents.loading import load
-from crib_agents.networks import option_values
 from crib_agents.neural import (
     TO_PEG,
     ValueAgent,
-    agent_shapes,
     obvious_actions,
     point_worth,
     urgency,
@@ -29,13 +28,12 @@ from crib_env.arrays import act_all, new_games, take, waiting_for
 from crib_env.cards import FIRST_DISCARD
 from crib_env.compiling import Array
 from crib_env.engine import GAME
-from crib_env.errors import CribError
 from crib_env.player import Agent, checked_actions
 from crib_env.views import ME, views_of
-from crib_training.board import board_inputs, log_odds, mean_chances
-from crib_training.learner import TORCH, Learner, first_weights, to_arrays
-from crib_training.muon import Muon
+from crib_training.board import board_inputs, every_score, log_odds, mean_chances
+from crib_training.learner import Learner, to_arrays
 from crib_training.settings import SelfPlaySettings
+from crib_training.student import Student
 from crib_training.team import Team
 
 MOST_BRANCHES = 2 * (3 + 2 + 1)  # the cards not laid, over both seats' choices in a deal
@@ -64,77 +62,24 @@ class Round(NamedTuple):
     dealer_chances: Any
 
 
-class Student(ValueAgent):
-    """The agent in training: the shipped agent, with torch doing its arithmetic."""
-
-    def __init__(self, weights: dict[str, Any], settings: SelfPlaySettings, team: Team) -> None:
-        super().__init__(weights, settings.game_rules, settings.temperature)
-        self.device = team.device
-        half = team.has_fast_bfloat16() if settings.bfloat16 == "auto" else settings.bfloat16
-        self.dtype = torch.bfloat16 if half else torch.float32
-
-    def tensors(self, arrays: Any) -> list[torch.Tensor]:
-        return [torch.as_tensor(array, device=self.device) for array in arrays]
-
-    def evaluate(self, phase: str, choices: Choices) -> Array:
-        values: Array = self.predict(phase, choices).cpu().numpy()
-        return values
-
-    def predict(self, phase: str, choices: Choices) -> Any:
-        # torch compiles a product anew for each shape, so keep to a few.
-        size = len(choices.position)
-        if size % 64:
-            padded = np.arange(size + -size % 64)
-            choices = Choices(*(field.take(padded, axis=0, mode="clip") for field in choices))
-        with torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16):
-            return option_values(self.weights, phase, Choices(*self.tensors(choices)), TORCH)[:size]
-
-
 class SelfPlay(Learner):
     def __init__(self, settings: SelfPlaySettings, team: Team) -> None:
         self.settings, self.team, self.rules = settings, team, settings.game_rules
-        self.weights = {
-            name: torch.tensor(array, device=team.device, requires_grad=True)
-            for name, array in self._first_weights().items()
-        }
-        self.student = Student(self.weights, settings, team)
-        dense = [name for name in self.weights if name.endswith(("weight", "traits"))]
-        matrices = {name: self.weights[name] for name in dense if not name.startswith("board")}
-        rest = [weight for name, weight in self.weights.items() if name not in matrices]
-        self.optimizers = [
-            Muon(matrices.values(), settings.weight_decay, self.student.dtype),
-            torch.optim.AdamW(
-                rest, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
-            ),
-        ]
-        self.opponent = load(settings.opponent, self.rules) if settings.opponent else None
-        self.seats = [0] if self.opponent else [0, 1]  # the seats that learn
-        self.sides = np.array([1, -1] if self.opponent else [0, 0])
-        needs = np.arange(self.rules.target + 1)
-        side, dealer, pone = np.meshgrid(
-            self.sides[: 3 - len(self.seats)], needs, needs, indexing="ij"
-        )
-        (self.scores,) = self.student.tensors(
-            [board_inputs(dealer.ravel(), pone.ravel(), side.ravel())]
-        )
-
-    def _first_weights(self) -> dict[str, Array]:
-        settings = self.settings
-        if settings.start:
-            with load(settings.start, self.rules) as agent:
-                if not isinstance(agent, ValueAgent):
-                    raise CribError(f"start must be a self-play agent, which {agent.name} is not.")
-                return dict(agent.weights)
-        layers = {"discard": settings.discard_layers, "pegging": settings.pegging_layers}
-        shapes = agent_shapes(layers, settings.traits)
-        return first_weights(shapes, np.random.default_rng(settings.seed))
+        self.student = Student(settings, team)
+        self.weights, self.optimizers = self.student.weights, self.student.optimizers()
+        # For a best response, seat 1 is frozen. Each worker has its own, since it may be a program.
+        name = settings.opponent
+        self.opponents = [load(name, self.rules) if name else None for _ in team.workers]
+        self.seats = [0] if name else [0, 1]  # the seats that learn
+        self.sides = np.array([1, -1] if name else [0, 0])
+        (self.scores,) = self.student.tensors(every_score(self.rules.target, self.sides))
 
     def learn(self, number: int, done: float) -> tuple[int, float]:
         """One round: each worker plays its own deals, and all take the same few steps."""
         settings, team = self.settings, self.team
         board = self.board_table()
         rngs = [np.random.default_rng([settings.seed, number, worker]) for worker in team.workers]
-        rounds = team.map(functools.partial(self.play, board), rngs)
+        rounds = team.map(functools.partial(self.play, board), self.opponents, rngs)
         rate = settings.learning_rate * min(1, (number + 1) / 10) * (1 - done)
         for update in range(settings.updates):
             part = slice(update, None, settings.updates)
@@ -169,10 +114,10 @@ class SelfPlay(Learner):
         return new_games(rng.integers(2**63, size=deals), dealers, needs)
 
     @torch.no_grad()
-    def play(self, board: Array, rng: np.random.Generator) -> Round:
+    def play(self, board: Array, opponent: Agent | None, rng: np.random.Generator) -> Round:
         games = self.deal(rng)
-        lines, discards = self.try_discards(games, rng)
-        lines, pegging = self.try_cards(lines, rng)
+        lines, discards = self.try_discards(games, opponent, rng)
+        lines, pegging = self.try_cards(lines, opponent, rng)
 
         context = lines[: len(games)], board, self.student.books, np.zeros(1, GAME)
         lessons, wins = {}, {}
@@ -181,29 +126,33 @@ class SelfPlay(Learner):
             wins[phase] = mean_chances(lines, made.lines, made.deals, made.seats, cut, context)
             lessons[phase] = lesson(made, wins[phase], board, self.rules.name)
 
+        # The board table learns from the first line of each deal, in which both played their best.
         dealers, each = games["dealer"], np.arange(len(games))
         needs = games["need"][each, dealers], games["need"][each, 1 - dealers]
         pones = discards.seats != dealers[discards.deals]
         dealer_chances = np.abs(pones - wins["discard"][:, 0]).reshape(-1, len(games)).mean(axis=0)
         return Round(lessons, board_inputs(*needs, self.sides[dealers]), dealer_chances)
 
-    def try_discards(self, games: Array, rng: np.random.Generator) -> tuple[Array, Decisions]:
+    def try_discards(
+        self, games: Array, opponent: Agent | None, rng: np.random.Generator
+    ) -> tuple[Array, Decisions]:
         """A line for the two chosen splits, and one for each other split that a seat tries."""
         deals, others = len(games), self.settings.splits - 1
         each = np.arange(deals)
         views = np.concatenate([views_of(games, each, seat) for seat in self.seats])
         choices = describe(DISCARD, views, np.arange(len(views)), self.rules.name)
         values = self.student.evaluate("discard", choices)
+        # The chosen split comes first, and then others that look nearly as good.
         appeal = values + CURIOSITY * rng.gumbel(size=values.shape)
         appeal[np.arange(len(views)), self.student.pick(values, rng)] = np.inf
         tried = np.argsort(-appeal)[:, : 1 + others]
 
         splits = np.empty((2, 1 + len(self.seats) * others, deals), np.int64)  # seat, line, deal
         rows = []
-        if self.opponent:
+        if opponent:
             theirs = views_of(games, each, 1)
             theirs["turn"] = ME  # a dealer who waits learns nothing from the pone's discard
-            splits[1] = checked_actions(self.opponent, theirs, rng) - FIRST_DISCARD
+            splits[1] = checked_actions(opponent, theirs, rng) - FIRST_DISCARD
         for seat, own in zip(self.seats, np.split(tried, len(self.seats)), strict=True):
             blocks = np.array([0, *range(1 + seat * others, 1 + (seat + 1) * others)])
             splits[seat], splits[seat, blocks] = own[:, 0], own.T
@@ -218,14 +167,17 @@ class SelfPlay(Learner):
         seats, deal_of = np.divmod(np.arange(len(views)), deals)
         return lines, Decisions(views, choices, np.concatenate(rows), deal_of, seats)
 
-    def try_cards(self, first: Array, rng: np.random.Generator) -> tuple[Array, Decisions]:
+    def try_cards(
+        self, first: Array, opponent: Agent | None, rng: np.random.Generator
+    ) -> tuple[Array, Decisions]:
         """Peg out every line. One line of each deal is followed, and forks at every choice."""
         deals, used, books = self.settings.deals, len(first), self.student.books
+        # Room for every fork; what fills it now is overwritten before it is used.
         lines = take(first, np.arange(used + MOST_BRANCHES * deals).clip(max=used - 1))
         followed, decisions = np.arange(deals), []
         while len(rows := waiting_for(lines[:used])):
             actions = np.empty(used, np.int64)
-            actions[rows] = self.choose(lines, rows, rng)
+            actions[rows] = self.choose(lines, rows, opponent, rng)
 
             deciding = np.isin(lines["turn"][followed], self.seats).nonzero()[0]
             obvious = obvious_actions(views_of(lines, followed[deciding]), books)
@@ -251,26 +203,24 @@ class SelfPlay(Learner):
         views, *fields, branches, deal_of, seats = map(np.concatenate, zip(*decisions, strict=True))
         return lines[:used], Decisions(views, Choices(*fields), branches, deal_of, seats)
 
-    def choose(self, lines: Array, rows: Array, rng: np.random.Generator) -> Array:
-        if not self.opponent:
+    def choose(
+        self, lines: Array, rows: Array, opponent: Agent | None, rng: np.random.Generator
+    ) -> Array:
+        if not opponent:
             return self.student.choose(views_of(lines, rows), rng)
         actions, theirs = np.empty(len(rows), np.int64), lines["turn"][rows] == 1
         actions[~theirs] = self.student.choose(views_of(lines, rows[~theirs]), rng)
-        actions[theirs] = checked_actions(self.opponent, views_of(lines, rows[theirs]), rng)
+        actions[theirs] = checked_actions(opponent, views_of(lines, rows[theirs]), rng)
         return actions
 
     def gradient(self, part: slice, played: Round) -> torch.Tensor:
         """The loss on a part of a round, and then its gradient, as one vector."""
-        inputs, wins = self.student.tensors(
-            [played.board_inputs[part], played.dealer_chances[part]]
-        )
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(
-            log_odds(self.weights, inputs), wins
-        )
+        inputs, wins = self.student.tensors(played.board_inputs[part], played.dealer_chances[part])
+        loss = binary_cross_entropy_with_logits(log_odds(self.weights, inputs), wins)
         for phase, (choices, values, weights) in played.lessons.items():
             choices = Choices(*(np.ascontiguousarray(field[part]) for field in choices))
             legal, values, weights = self.student.tensors(
-                [choices.actions != NO_OPTION, values[part], weights[part]]
+                choices.actions != NO_OPTION, values[part], weights[part]
             )
             errors = (self.student.predict(phase, choices) - values).where(legal, 0)
             # Only the differences between a decision's options matter.
@@ -283,8 +233,8 @@ class SelfPlay(Learner):
         return ValueAgent(to_arrays(self.weights), self.rules)
 
     def close(self) -> None:
-        if self.opponent:
-            self.opponent.close()
+        for opponent in filter(None, self.opponents):
+            opponent.close()
 
 
 def lesson(made: Decisions, wins: Array, board: Array, rule_set: str) -> Lesson:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import joblib
+import threadpoolctl
 import torch
 import torch.distributed as distributed
 
@@ -33,6 +34,7 @@ class Team:
     def __enter__(self) -> "Team":
         self._torch_threads = torch.get_num_threads()
         torch.set_num_threads(1)  # a thread for each part of the batch beats threads in each layer
+        self._blas_limit = threadpoolctl.threadpool_limits(1, "blas")  # for opponents in NumPy
         self._pool = ThreadPoolExecutor(self.threads, initializer=self._begin_thread)
         if self.processes > 1:
             distributed.init_process_group("gloo")
@@ -40,6 +42,7 @@ class Team:
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown()
+        self._blas_limit.restore_original_limits()
         torch.set_num_threads(self._torch_threads)
         if self.processes > 1:
             distributed.destroy_process_group()
@@ -49,8 +52,8 @@ class Team:
         torch.set_num_threads(1)
         torch.set_flush_denormal(True)  # decayed weights would otherwise slow every product
 
-    def map(self, job: Callable[[Any], Result], shares: Iterable[Any]) -> list[Result]:
-        return list(self._pool.map(job, shares))
+    def map(self, job: Callable[..., Result], *shares: Iterable[Any]) -> list[Result]:
+        return list(self._pool.map(job, *shares))
 
     def mean(self, tensors: list[torch.Tensor]) -> torch.Tensor:
         """The mean of one tensor from each worker, the same in every process."""
