@@ -71,6 +71,15 @@ def thrown_by(hand: CardSet, split: int) -> CardSet:
 
 
 @kernel
+def split_that_throws(hand: CardSet, cards: CardSet) -> int:
+    """Or -1, if none does."""
+    for split in range(len(SPLITS)):
+        if thrown_by(hand, split) == cards:
+            return split
+    return -1
+
+
+@kernel
 def is_legal(game: Record, action: int) -> bool:
     """For an action from 0 to 66."""
     if game.turn == NOBODY or is_discarding(game) != (action >= FIRST_DISCARD):

@@ -26,6 +26,7 @@ from crib_env.engine import (
     forfeit,
     is_discarding,
     is_legal,
+    split_that_throws,
     step_stacked,
     thrown_by,
 )
@@ -125,9 +126,8 @@ def _replay(games: Array, moved: Array, books: Array, deals: Array, actions: Arr
             forfeit(game)
             continue
         if is_discarding(game):
-            for split in range(15):
-                if thrown_by(game.hand[game.turn], split) == moved[i]:
-                    actions[i] = FIRST_DISCARD + split
+            # No split gives the action before the first discard, which lays a card: illegal now.
+            actions[i] = FIRST_DISCARD + split_that_throws(game.hand[game.turn], moved[i])
         elif size(moved[i]) == 1:
             actions[i] = lowest(moved[i])
         if actions[i] == FORFEIT or not is_legal(game, actions[i]):

@@ -16,6 +16,7 @@ from crib_agents.bots import DEFAULT_TIMEOUT, ProgramAgent
 from crib_agents.expert import Expert
 from crib_agents.files import AGENT_FILE
 from crib_agents.ismcts import ISMCTS
+from crib_agents.lookahead import SearchingAgent
 from crib_agents.neural import ValueAgent
 from crib_agents.saving import read_agent
 from crib_agents.sb3 import read_sb3
@@ -53,9 +54,16 @@ def load(
     return loaded.under(wanted or loaded.rules)
 
 
+def champion(temperature: float = 0.0) -> ValueAgent:
+    agent = read_agent(SHIPPED / "champion.safetensors")
+    assert isinstance(agent, ValueAgent)
+    agent.temperature = temperature
+    return agent
+
+
 def may_run_code(name: str) -> bool:
     """Such a name must come from the user, and never from a file that could be anyone's."""
-    return ":" in name and not name.startswith("ismcts:")
+    return ":" in name and not name.startswith(("ismcts:", "champion:"))
 
 
 def _by_name(name: str | Path, rules: Rules, timeout: float) -> Agent:
@@ -63,15 +71,15 @@ def _by_name(name: str | Path, rules: Rules, timeout: float) -> Agent:
         kind, colon, argument = name.partition(":")
         if name in SCRIPTED:
             return SCRIPTED[name](rules)
+        if name == "ppo":
+            return read_agent(SHIPPED / "ppo.safetensors")
         if name in BUILT_IN:
-            agent = read_agent(SHIPPED / f"{name if name == 'ppo' else 'champion'}.safetensors")
-            if isinstance(agent, ValueAgent):
-                agent.temperature = LEVELS.get(name, 0.0)
-            return agent
+            return champion(LEVELS.get(name, 0.0))
+        budget = int(argument) if argument.isdecimal() and len(argument) < 20 else argument
         if colon and kind == "ismcts":
-            return ISMCTS(
-                rules, int(argument) if argument.isdecimal() and len(argument) < 20 else argument
-            )
+            return ISMCTS(rules, budget)
+        if colon and kind == "champion":
+            return SearchingAgent(champion(), budget)
         if colon and kind == "exec":
             return ProgramAgent(argument, rules, timeout)
         source, colon, attribute = name.rpartition(":")

@@ -7,6 +7,7 @@ import numpy as np
 
 from crib_agents.choices import (
     DISCARD,
+    HORIZON,
     NEED_CODES,
     NO_OPTION,
     PEGGING,
@@ -17,11 +18,13 @@ from crib_agents.choices import (
 )
 from crib_agents.networks import (
     NUMPY,
+    Operations,
     Shapes,
     Weights,
     hidden_sizes,
     layer_shapes,
     option_values,
+    perceptron,
     value_shapes,
 )
 from crib_env.bits import lowest
@@ -64,6 +67,18 @@ def rough_odds(dealer_need: Any, pone_need: Any) -> tuple[Any, Any]:
     return (pone_need - dealer_need + 3.4) * per_point, per_point
 
 
+def board_inputs(dealer_need: Array, pone_need: Array, side: Array) -> Array:
+    """`side` says who deals, where the two players differ. The last column is a first guess."""
+    codes = [NEED_CODES[need.clip(max=HORIZON)] for need in (dealer_need, pone_need)]
+    odds, _ = rough_odds(dealer_need, pone_need)
+    return np.column_stack([*codes, side, odds]).astype(np.float32)
+
+
+def board_log_odds(weights: Weights, inputs: Any, ops: Operations) -> Any:
+    """The dealer's, before a deal. A network, so that near scores share what is learned."""
+    return inputs[:, -1] + perceptron(weights, "board", inputs, ops)[:, 0]
+
+
 @kernel
 def _urgencies(views: Array, books: Array, outlook: Array) -> Array:
     found = np.empty(len(views), np.float32)
@@ -90,7 +105,7 @@ def point_worth(views: Array, rule_set: str) -> Array:
 
 
 def agent_shapes(layers: Mapping[str, Sequence[int]], traits: int) -> Shapes:
-    """The two phases' networks, and that of the board table, which only training reads."""
+    """The two phases' networks, and that of the board table."""
     shapes = layer_shapes("board", [2 * NEED_CODES.shape[1] + 2, 64, 32, 1])
     for phase, shape in PHASES.items():
         shapes |= value_shapes(phase, shape, layers[phase], traits)

@@ -50,7 +50,7 @@ def test_greedy_beats_random_as_often_as_it_should():
 
 
 @pytest.mark.filterwarnings("ignore:.*was trained for")
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [*BUILT_IN, "champion:20"])
 @pytest.mark.parametrize("rules", [Rules(), Rules("beginner", 255), Rules(target=2)], ids=str)
 def test_every_agent_moves_legally(name, rules):
     seen = GameBatch.of(positions(2, rules=rules)).observe()
@@ -120,6 +120,12 @@ def test_the_ladder_is_in_order():
 
 def test_ismcts_gains_from_its_budget():
     assert match("ismcts:200", "ismcts:20", 100).ci95[0] > 0.5
+
+
+def test_search_does_not_weaken_the_endgame():
+    result = match("champion:50", "champion", 300, scores=(114, 114))
+    assert result.pairs[0] + result.pairs[2] > 0
+    assert result.ci95[1] > 0.5
 
 
 def test_a_combined_agent_takes_a_phase_from_each():

@@ -1,25 +1,14 @@
 """The board table: the dealer's chance of winning, at the start of a deal, for every score."""
 
 import numpy as np
-import torch
 
-from crib_agents.choices import HORIZON, NEED_CODES
-from crib_agents.networks import Weights, perceptron
-from crib_agents.neural import rough_odds
+from crib_agents.neural import board_inputs
 from crib_env.bits import lowest, size, without_lowest
 from crib_env.cards import DECK
 from crib_env.compiling import Array, Record, kernel
 from crib_env.engine import count_hands, is_over, other
-from crib_training.learner import TORCH
 
 _THROWS = 6  # sampled for each pegging decision
-
-
-def board_inputs(dealer_need: Array, pone_need: Array, side: Array) -> Array:
-    """`side` says who deals, where the two players differ. The last column is a first guess."""
-    codes = [NEED_CODES[need.clip(max=HORIZON)] for need in (dealer_need, pone_need)]
-    odds, _ = rough_odds(dealer_need, pone_need)
-    return np.column_stack([*codes, side, odds]).astype(np.float32)
 
 
 def every_score(target: int, sides: Array) -> Array:
@@ -27,12 +16,6 @@ def every_score(target: int, sides: Array) -> Array:
     needs = np.arange(target + 1)
     side, dealer, pone = np.meshgrid(sides if sides.any() else [0], needs, needs, indexing="ij")
     return board_inputs(dealer.ravel(), pone.ravel(), side.ravel())
-
-
-def log_odds(weights: Weights, inputs: torch.Tensor) -> torch.Tensor:
-    """A network, and not a cell for each score, so that near scores share what is learned."""
-    odds: torch.Tensor = inputs[:, -1] + perceptron(weights, "board", inputs, TORCH)[:, 0]
-    return odds
 
 
 @kernel

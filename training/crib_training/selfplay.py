@@ -20,6 +20,8 @@ from crib_agents.loading import load
 from crib_agents.neural import (
     TO_PEG,
     ValueAgent,
+    board_inputs,
+    board_log_odds,
     obvious_actions,
     point_worth,
     urgency,
@@ -30,8 +32,8 @@ from crib_env.compiling import Array
 from crib_env.engine import GAME
 from crib_env.player import Agent, checked_actions
 from crib_env.views import ME, views_of
-from crib_training.board import board_inputs, every_score, log_odds, mean_chances
-from crib_training.learner import Learner, to_arrays
+from crib_training.board import every_score, mean_chances
+from crib_training.learner import TORCH, Learner, to_arrays
 from crib_training.settings import SelfPlaySettings
 from crib_training.student import Student
 from crib_training.team import Team
@@ -97,7 +99,9 @@ class SelfPlay(Learner):
     def board_table(self) -> Array:
         """The dealer's chance, by the dealer's seat, the dealer's need and the pone's."""
         side = self.rules.target + 1
-        table = log_odds(self.weights, self.scores).sigmoid().view(-1, side, side)
+        table: torch.Tensor = (
+            board_log_odds(self.weights, self.scores, TORCH).sigmoid().view(-1, side, side)
+        )
         return table.expand(2, side, side).contiguous().cpu().numpy()
 
     def deal(self, rng: np.random.Generator) -> Array:
@@ -216,7 +220,7 @@ class SelfPlay(Learner):
     def gradient(self, part: slice, played: Round) -> torch.Tensor:
         """The loss on a part of a round, and then its gradient, as one vector."""
         inputs, wins = self.student.tensors(played.board_inputs[part], played.dealer_chances[part])
-        loss = binary_cross_entropy_with_logits(log_odds(self.weights, inputs), wins)
+        loss = binary_cross_entropy_with_logits(board_log_odds(self.weights, inputs, TORCH), wins)
         for phase, (choices, values, weights) in played.lessons.items():
             choices = Choices(*(np.ascontiguousarray(field[part]) for field in choices))
             legal, values, weights = self.student.tensors(
