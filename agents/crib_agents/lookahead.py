@@ -133,8 +133,13 @@ class SearchingAgent(ValueAgent):
 
     def _chances(self, games: Array) -> Array:
         """Of winning, in games that are over or at the start of a deal."""
-        (mine, theirs), deals = games["need"].T, games["dealer"] == ME
+        mine, theirs, deals = (
+            games["need"][:, ME],
+            games["need"][:, OPPONENT],
+            games["dealer"] == ME,
+        )
         needs = np.where(deals, mine, theirs), np.where(deals, theirs, mine)
         odds = board_log_odds(self.weights, board_inputs(*needs, np.zeros(len(games))), NUMPY)
-        chances = (1 + np.tanh(np.where(deals, odds, -odds) / 2)) / 2
-        return np.where(games["turn"] == NOBODY, mine == 0, chances)
+        open_games = (1 + np.tanh(np.where(deals, odds, -odds) / 2)) / 2
+        chances: Array = np.where(games["turn"] == NOBODY, mine == 0, open_games)
+        return chances

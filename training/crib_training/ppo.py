@@ -81,7 +81,7 @@ class PPO(Learner):
     def __init__(self, settings: PPOSettings, team: Team) -> None:
         if team.processes > 1:
             raise CribError("PPO runs in one process. Under torchrun, use `crib train selfplay`.")
-        torch.set_num_threads(team.threads)
+        torch.set_num_threads(settings.threads or 1)  # more stall badly whenever a core is busy
         self.settings, self.rules = settings, settings.game_rules
         shapes = policy_shapes(settings.layers)
         shapes |= layer_shapes("critic", [POSITION_SIZE, *settings.layers, 1])

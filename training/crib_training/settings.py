@@ -39,7 +39,7 @@ class Settings(pydantic.BaseModel):
     target: int = 121
     """The score that wins."""
     threads: int = Field(default=0, ge=0, le=1024)
-    """For each process; 0 shares out all the cores."""
+    """For each process. 0 means all the cores for self-play, and one for PPO."""
     device: str = "cpu"
     """Where the networks run, such as cuda."""
     checkpoint_seconds: float = Field(default=10, ge=0)
