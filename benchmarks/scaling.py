@@ -19,7 +19,7 @@ import crib_training
 from crib_agents.speed import rates
 
 SIZES = 1, 64, 4096, 65_536
-SLOWEST = 8  # seconds: a size that would take longer for one call is left out
+SLOWEST = 5  # seconds: a size that would take longer for one call is left out
 scratch = tempfile.TemporaryDirectory()
 folder = Path(scratch.name)
 
@@ -33,7 +33,7 @@ def batch_env(n, **options):
 def ten_steps(env):
     """A deal is about five moves of one seat, so this covers both phases."""
     env.reset()
-    return lambda: [env.step(env.action_masks().argmax(axis=1)) for _ in range(10)]
+    return lambda: [len(env.step(env.action_masks().argmax(axis=1))) for _ in range(10)]
 
 
 def vector_env(n, **options):

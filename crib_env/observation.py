@@ -213,10 +213,12 @@ def _read_all(observations: Array, views: Array, again: Array) -> int:
         fill_in(view)
         if not is_possible(view):
             return row
-        write_observation(view, ME, again[row])
+        again[:], faults = 0, 0
+        write_observation(view, ME, again)
         for place in range(BASE_SIZE):
-            if again[row, place] != flags[place]:
-                return row
+            faults += again[place] != flags[place]
+        if faults:
+            return row
     return -1
 
 
@@ -229,9 +231,11 @@ def read_observations(observations: Array) -> Array:
         )
     if observations.dtype.kind not in "biuf":
         raise CribError(f"an observation holds numbers, not {observations.dtype}.")
-    flags = np.array(observations[:, :BASE_SIZE], np.float32, order="C")
+    flags = np.require(
+        observations, np.int8 if observations.dtype == np.int8 else np.float32, "CAW"
+    )
     views = np.zeros(len(flags), GAME)
-    row = _read_all(flags, views, np.zeros(flags.shape, np.int8))
+    row = _read_all(flags, views, np.zeros(BASE_SIZE, np.int8))
     if row >= 0:
         cause = "no game gives it" if flags[row, _TURN] else "it is not that seat's turn"
         raise CribError(f"cannot act on observation {row}: {cause}.")

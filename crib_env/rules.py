@@ -33,8 +33,11 @@ class Rules:
         return f"{self.name} rules to {self.target}"
 
 
+_BY_NAME = [Rules(name) for name in SCORING]
 RulesLike: TypeAlias = Rules | str
 
 
 def as_rules(rules: RulesLike) -> Rules:
-    return rules if isinstance(rules, Rules) else Rules(rules)
+    if isinstance(rules, Rules):
+        return rules
+    return _BY_NAME[one_of("rule set", rules, SCORING)]

@@ -1,6 +1,7 @@
 """Matches on duplicate deals, in blocks that can be shared among processes or machines."""
 
 import contextlib
+import functools
 import itertools
 import os
 import time
@@ -32,6 +33,8 @@ _SMALLEST_BLOCK, _LARGEST_BLOCK = 64, 2048  # pairs; fixed, so that `jobs` canno
 _WAVE_SECONDS = 4.0
 Outcome: TypeAlias = tuple[Array, str]  # a block's tally and records
 
+_libraries = functools.cache(threadpoolctl.ThreadpoolController)  # finding them is slow
+
 
 class Lineup(NamedTuple):
     """The agents as they were named, so that each process can load its own."""
@@ -45,7 +48,7 @@ class Lineup(NamedTuple):
 
     @contextlib.contextmanager
     def seated(self, terms: Terms) -> Iterator[list[Agent]]:
-        with threadpoolctl.threadpool_limits(1, "blas"), contextlib.ExitStack() as stack:
+        with _libraries().limit(limits=1, user_api="blas"), contextlib.ExitStack() as stack:
 
             def seat(agent: AgentLike) -> Agent:
                 loaded = load(agent, terms.rules, timeout=self.timeout)

@@ -1,6 +1,7 @@
 """`load`: the one function that turns a name, a file or a function into an agent."""
 
 import copy
+import functools
 import hashlib
 import importlib
 import importlib.util
@@ -54,8 +55,13 @@ def load(
     return loaded.under(wanted or loaded.rules)
 
 
+@functools.cache
+def _shipped(name: str) -> Agent:
+    return read_agent(SHIPPED / f"{name}.safetensors")
+
+
 def champion(temperature: float = 0.0) -> ValueAgent:
-    agent = read_agent(SHIPPED / "champion.safetensors")
+    agent = copy.copy(_shipped("champion"))
     assert isinstance(agent, ValueAgent)
     agent.temperature = temperature
     return agent
@@ -72,7 +78,7 @@ def _by_name(name: str | Path, rules: Rules, timeout: float) -> Agent:
         if name in SCRIPTED:
             return SCRIPTED[name](rules)
         if name == "ppo":
-            return read_agent(SHIPPED / "ppo.safetensors")
+            return copy.copy(_shipped(name))
         if name in BUILT_IN:
             return champion(LEVELS.get(name, 0.0))
         budget = int(argument) if argument.isdecimal() and len(argument) < 20 else argument

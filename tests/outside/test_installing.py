@@ -29,7 +29,9 @@ def test_installed_beside_the_users_own_packages(origin):
         Path(name).mkdir()
         Path(name, "__init__.py").write_text("raise SystemExit('the wrong package')")
     run(sys.executable, "-m", "venv", ".env")
-    address = wheel_of(ROOT, "dist").as_uri() if origin == "wheel" else f"git+file://localhost{ROOT}"
+    address = (
+        wheel_of(ROOT, "dist").as_uri() if origin == "wheel" else f"git+file://localhost{ROOT}"
+    )
     install(f"crib-env @ {address}")
     assert "torch" not in run(".env/bin/pip", "freeze")
     assert float(run(".env/bin/python", "-c", PLAY)) > 0.95
