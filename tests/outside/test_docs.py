@@ -28,6 +28,8 @@ def commands(code):
     for line in code.splitlines():
         words = shlex.split(line, comments=True)
         small = [SMALL.get(before, word) for before, word in zip(["", *words], words, strict=False)]
+        if "--config" in words:
+            small += ["--steps", "1"]
         yield small + ["--games", "4"] * ("train" in words or "exploit" in words)
 
 
