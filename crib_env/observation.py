@@ -231,9 +231,8 @@ def read_observations(observations: Array) -> Array:
         )
     if observations.dtype.kind not in "biuf":
         raise CribError(f"an observation holds numbers, not {observations.dtype}.")
-    flags = np.require(
-        observations, np.int8 if observations.dtype == np.int8 else np.float32, "CAW"
-    )
+    kind = np.int8 if observations.dtype == np.int8 else np.float32
+    flags = np.ascontiguousarray(observations, kind)
     views = np.zeros(len(flags), GAME)
     row = _read_all(flags, views, np.zeros(BASE_SIZE, np.int8))
     if row >= 0:
