@@ -80,9 +80,9 @@ def test_links_lead_somewhere(page):
     for path, section in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
         assert target.exists()
-        assert (
-            not section or f"# {section.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
-        )
+        words = target.read_text("utf-8").lower().replace(" ", "-") if section else ""
+        assert not section or f"#-{section}
+" in words
 
 
 def test_the_observation_table_is_the_codes():
