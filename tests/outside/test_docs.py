@@ -81,8 +81,7 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists()
         words = target.read_text("utf-8").lower().replace(" ", "-") if section else ""
-        assert not section or f"#-{section}
-" in words
+        assert not section or f"#-{section}\n" in words
 
 
 def test_the_observation_table_is_the_codes():
