@@ -9,6 +9,7 @@ from crib_cli.common import AsJson, RuleSet, Scores, Target, say, say_json, say_
 
 if TYPE_CHECKING:
     from crib_agents import Advice
+    from crib_env import Item
 
 Hand = Annotated[list[str], Argument(help="Cards as you like, such as 5H 10d J♠.")]
 RecordFile = Annotated[Path, Argument(help="From `crib play` or `crib eval --record`.")]
@@ -24,12 +25,12 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Count a hand."""
-    from crib_env import Rules, card_names, score_hand
+    from crib_env import Rules, score_hand
     from crib_env.text import cards_label, coloured
 
     count = score_hand(" ".join(cards), starter, crib, Rules(rules, target))
     if as_json:
-        items = [item._asdict() | {"cards": card_names(item.cards).split()} for item in count.items]
+        items = [_with_card_names(item) for item in count.items]
         say_json({"points": count.points, "aloud": str(count), "items": items})
         return
     say(f"{count.points}: {count}.")
@@ -37,10 +38,10 @@ def score(
         say(coloured(f"{item.points:4}  {item.kind:16} {cards_label(item.cards)}"))
 
 
-def _advice_json(advice: "Advice") -> dict[str, Any]:
+def _with_card_names(record: "Advice | Item") -> dict[str, Any]:
     from crib_env import card_names
 
-    return advice._asdict() | {"cards": card_names(advice.cards).split()}
+    return record._asdict() | {"cards": card_names(record.cards).split()}
 
 
 def say_advice(advice: "list[Advice]") -> None:
@@ -89,7 +90,7 @@ def hint(
         rules=Rules(rules, target),
     )
     if as_json:
-        say_json({"choices": [_advice_json(each) for each in advice]})
+        say_json({"choices": [_with_card_names(each) for each in advice]})
         return
     if advice[0].points is None:
         crib = "The opponent's crib" if dealer is False else "Your crib (--pone for the opponent's)"
@@ -119,8 +120,8 @@ def review(
                 "move": move,
                 "seat": view.seat,
                 "view": view.as_json(),
-                "chosen": _advice_json(chosen),
-                "better": _advice_json(better),
+                "chosen": _with_card_names(chosen),
+                "better": _with_card_names(better),
             }
             for move, view, chosen, better in mistakes
         ]

@@ -24,18 +24,20 @@ Target = Annotated[int | None, Option(help="The score that wins.")]
 Device = Annotated[str | None, Option(help="Where the networks run, such as cuda.")]
 Overrides = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any setting.")]
 
+_OWN_OPTIONS = "minutes", "steps", "seed", "rules", "target", "device"  # settings with a flag
+
 
 def _layers(
-    resumed: Path | None, config: Path | None, overrides: list[str] | None, **given: Any
+    resumed: Path | None, config: Path | None, overrides: list[str] | None, given: tuple[Any, ...]
 ) -> list[dict[str, Any]]:
     from crib_training.run import settings_to_resume
     from crib_training.settings import parse_overrides, read_toml
 
+    named = zip(_OWN_OPTIONS, given, strict=True)
     return [
         settings_to_resume(resumed) if resumed else {},
         read_toml(config) if config else {},
-        parse_overrides(overrides or [])
-        | {name: each for name, each in given.items() if each is not None},
+        parse_overrides(overrides or []) | {name: each for name, each in named if each is not None},
     ]
 
 
@@ -86,17 +88,8 @@ def train(
     from crib_training.settings import make_settings
 
     folder = out or default_folder(method, resume)
-    given = {
-        "minutes": minutes,
-        "steps": steps,
-        "seed": seed,
-        "rules": rules,
-        "target": target,
-        "device": device,
-    }
-    settings = make_settings(
-        method, *_layers(folder if resume else None, config, overrides, **given)
-    )
+    given = minutes, steps, seed, rules, target, device
+    settings = make_settings(method, *_layers(folder if resume else None, config, overrides, given))
     agent = _run(settings, folder, resume)
     baselines, results = ["random", "greedy", "expert"] if games else [], []
     with progress_bar("measuring") as advance:
@@ -137,16 +130,9 @@ def exploit(
     from crib_training.run import default_folder
 
     folder = out or default_folder("exploit", resume)
-    given = {
-        "minutes": minutes,
-        "steps": steps,
-        "seed": seed,
-        "rules": rules,
-        "target": target,
-        "device": device,
-    }
+    given = minutes, steps, seed, rules, target, device
     settings = exploit_settings(
-        agent, *_layers(folder if resume else None, config, overrides, **given)
+        agent, *_layers(folder if resume else None, config, overrides, given)
     )
     response = _run(settings, folder, resume)
     with progress_bar("measuring") as advance:

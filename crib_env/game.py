@@ -36,7 +36,7 @@ from crib_env.views import views_of
 PLAYERS = "player_0", "player_1"
 FORFEIT = -1  # in a game's history
 _ONLY_ROW = np.zeros(1, np.int64)
-_NO_DEALS = np.zeros((0, 3), np.int64)
+NO_DEALS = np.zeros((0, 3), np.int64)
 
 
 @kernel
@@ -79,7 +79,7 @@ class Game:
         self._begin(opening.start(np.array([as_seed(seed)])), rules, opening.deals)
 
     @classmethod
-    def from_records(cls, records: Array, rules: Rules, deals: Array = _NO_DEALS) -> "Game":
+    def from_records(cls, records: Array, rules: Rules, deals: Array = NO_DEALS) -> "Game":
         """Around an engine array of one game. Its history begins here."""
         game = cls.__new__(cls)
         game._begin(records, rules, deals)

@@ -31,7 +31,7 @@ from crib_env.engine import (
     thrown_by,
 )
 from crib_env.errors import BadCard, BadFile, CribError, whole_number
-from crib_env.game import FORFEIT, PLAYERS, Game
+from crib_env.game import FORFEIT, NO_DEALS, PLAYERS, Game
 from crib_env.opening import Opening, as_seed
 from crib_env.rules import Rules
 from crib_env.scoring import rulebook
@@ -107,9 +107,8 @@ def record_lines(
     rows, actions = map(np.concatenate, zip(*moves, strict=True))
     ends = np.bincount(rows, minlength=len(firsts)).cumsum()
     by_game = np.split(actions[rows.argsort(kind="stable")], ends[:-1])
-    no_deals = np.zeros((0, 3), np.int64)
     return [
-        _line(firsts[row : row + 1], own, rules, players, no_deals)
+        _line(firsts[row : row + 1], own, rules, players, NO_DEALS)
         for row, own in enumerate(by_game)
     ]
 

@@ -43,11 +43,7 @@ TALLY = np.dtype(
         ("wins", np.int64, 2),  # A's, as first dealer and as first pone
         ("skunks", np.int64, 2),  # inflicted
         ("deals", np.int64, 2),  # by dealer: those that did not end the game, and so count in full
-        (
-            "points",
-            np.int64,
-            (2, 2, len(SOURCES)),
-        ),  # in those, by agent, dealer or pone, and source
+        ("points", np.int64, (2, 2, len(SOURCES))),  # in those, by agent, role and source
         ("moves", np.int64, 2),
         ("nanoseconds", np.int64, 2),
     ]

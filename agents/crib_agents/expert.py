@@ -26,11 +26,7 @@ PAIRS = rank_choices(2)
 # Each table's first index is a role: 0 for the dealer and 1 for the pone.
 TABLES = np.dtype(
     [
-        (
-            "throws",
-            np.float32,
-            (2, len(PAIRS)),
-        ),  # how much more often than by chance each is thrown
+        ("throws", np.float32, (2, len(PAIRS))),  # how much more often than by chance
         ("usual_crib", np.float32),
         ("pegs", np.float32, (2, KEEPS, 2, MOST_PEGGED + 1)),  # chances, for a keep and against it
         ("holds", np.float32, (2, PARTS, 13)),  # odds on each unseen card, by the ranks shown
@@ -131,9 +127,8 @@ def _choose(
         scratch.games[0] = views[row]
         view = scratch.games[0]
         excess = max(0, max(view.need[ME], view.need[OPPONENT]) - BOARD)
-        for seat in range(
-            2
-        ):  # a longer game is seen as one that has just begun, with the same lead
+        # A longer game is seen as one that has just begun, with the same lead.
+        for seat in range(2):
             view.need[seat] = max(view.need[seat] - excess, min(view.need[seat], 40))
         if is_discarding(view):
             actions[row] = FIRST_DISCARD + _best_split(view, books[0], tables[0], cribs)

@@ -31,9 +31,15 @@ def _columns(prefix: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield prefix, value
 
 
+def _as_tournament(results: Tournament | MatchResult) -> Tournament:
+    if isinstance(results, Tournament):
+        return results
+    return Tournament([], [results], results.interrupted)
+
+
 def as_csv(results: Tournament | MatchResult) -> str:
     """A row for each match, with the JSON's keys flattened."""
-    matches = results.matches if isinstance(results, Tournament) else [results]
+    matches = _as_tournament(results).matches
     first = {"a_name": "", "b_name": ""}
     rows = [first | dict(_columns("", each.as_json())) for each in matches]
     text = io.StringIO()
@@ -65,11 +71,7 @@ def _plot(rows: Sequence[tuple[str, float, Interval]], label: str, even: float) 
 
 
 def as_html(results: Tournament | MatchResult) -> str:
-    whole = (
-        results
-        if isinstance(results, Tournament)
-        else Tournament([], [results], results.interrupted)
-    )
+    whole = _as_tournament(results)
     rates = [
         (f"{m.a.name} against {m.b.name}", 100 * m.win_rate, (100 * m.ci95[0], 100 * m.ci95[1]))
         for m in whole.matches

@@ -15,9 +15,7 @@ class Side:
 
     name: str
     skunks: int  # inflicted
-    points_a_deal: dict[
-        str, dict[str, float]
-    ]  # as dealer and as pone, in deals that were completed
+    points_a_deal: dict[str, dict[str, float]]  # by role, in deals that were completed
     seconds_a_move: float = dataclasses.field(compare=False)
 
 

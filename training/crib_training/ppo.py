@@ -131,9 +131,8 @@ class PPO(Learner):
             oldest.weights = _policy_part(to_arrays(self.weights))
         self.rate, steps = settings.learning_rate * (1 - done), settings.envs * settings.rollout
         try:
-            self.model.learn(
-                steps, reset_num_timesteps=False, log_interval=2
-            )  # so it keeps the loss
+            # It would clear the loss if it logged this, its only iteration.
+            self.model.learn(steps, reset_num_timesteps=False, log_interval=2)
         except FloatingPointError:
             return steps, float("nan")
         return steps, float(self.model.logger.name_to_value["train/loss"])

@@ -43,7 +43,7 @@ class Settings(pydantic.BaseModel):
     device: str = "cpu"
     """Where the networks run, such as cuda."""
     checkpoint_seconds: float = Field(default=10, ge=0)
-    """The least time between checkpoints. A run makes at most 200."""
+    """The least time between checkpoints. Long runs wait longer, up to five minutes."""
 
     def __init__(self, /, **values: Any) -> None:
         for name in values.keys() - type(self).model_fields:
