@@ -16,7 +16,7 @@ import numpy as np
 import crib_agents
 import crib_env
 import crib_training
-from crib_agents.speed import rates
+from crib_cli.bench.playing import rates
 
 SIZES = 1, 64, 4096, 65_536
 SLOWEST = 5  # seconds: a size that would take longer for one call is left out

@@ -42,7 +42,7 @@ def _check_folders(*paths: Path | None) -> None:
 
 def _finish(results: "MatchResult | Tournament", report: Path | None, csv: Path | None) -> None:
     if report or csv:
-        from crib_agents import reports
+        from crib_agents.arena import reports
 
         if report:
             report.write_text(reports.as_html(results), "utf-8")
@@ -104,7 +104,7 @@ def evaluate(
 ) -> None:
     """Play A against B on duplicate deals."""
     from crib_agents import match
-    from crib_agents.stats import ERROR_RATE, TOLERANCE
+    from crib_agents.arena.stats import ERROR_RATE, TOLERANCE
     from crib_env import Rules
 
     _check_folders(report, csv)
@@ -193,11 +193,11 @@ def serve(agent: Annotated[str, Argument(help=AGENT)], seed: Seed = 0) -> None:
     """Answer bot-protocol requests on standard input."""
     import contextlib
 
-    from crib_agents import bots, load
+    from crib_agents import load, protocol
     from crib_env.opening import agent_rng, as_seed
 
     answers = sys.stdout
     with contextlib.redirect_stdout(sys.stderr), load(agent) as loaded:  # an agent may print
-        bots.serve(
+        protocol.serve(
             functools.cache(loaded.under), sys.stdin.buffer, answers, agent_rng(as_seed(seed))
         )

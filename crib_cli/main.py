@@ -10,7 +10,9 @@ from typing import Any
 
 import typer
 
-from crib_cli import arena, bench, play, teach, train
+from crib_cli import arena, teach, train
+from crib_cli.bench.command import bench
+from crib_cli.play.command import play
 
 
 def _tell_of_compiling() -> None:
@@ -66,14 +68,14 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "eval": arena.evaluate,
     "tournament": arena.tournament,
     "exploit": train.exploit,
-    "play": play.play,
+    "play": play,
     "score": teach.score,
     "hint": teach.hint,
     "review": teach.review,
     "replay": teach.replay,
     "serve": arena.serve,
     "expert-tables": train.expert_tables,
-    "bench": bench.bench,
+    "bench": bench,
 }
 for name, command in COMMANDS.items():
     app.command(name)(_guarded(command))

@@ -26,7 +26,7 @@ def score(
 ) -> None:
     """Count a hand."""
     from crib_env import Rules, score_hand
-    from crib_env.text import cards_label, coloured
+    from crib_env.render.text import cards_label, coloured
 
     count = score_hand(" ".join(cards), starter, crib, Rules(rules, target))
     if as_json:
@@ -45,7 +45,7 @@ def _with_card_names(record: "Advice | Item") -> dict[str, Any]:
 
 
 def say_advice(advice: "list[Advice]") -> None:
-    from crib_env.text import cards_label, coloured
+    from crib_env.render.text import cards_label, coloured
 
     discarding, rows = advice[0].points is None, []
     for each in advice:
@@ -108,7 +108,7 @@ def review(
     """List a game's costliest decisions, with the better move."""
     import crib_agents
     from crib_env import read_record
-    from crib_env.text import YOU, cards_label, coloured, short_name
+    from crib_env.render.text import YOU, cards_label, coloured, short_name
 
     played, names, _ = read_record(record, game)
     mistakes = crib_agents.review(
@@ -155,8 +155,8 @@ def replay(
 ) -> None:
     """Tell a recorded game again, as text or as a GIF."""
     from crib_env import read_record
-    from crib_env.replay import replay_gif, replay_text
-    from crib_env.text import coloured
+    from crib_env.render.replay import replay_gif, replay_text
+    from crib_env.render.text import coloured
 
     played, names, _ = read_record(record, game)
     if gif:

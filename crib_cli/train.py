@@ -84,8 +84,11 @@ def train(
 ) -> None:
     """Train an agent, and measure it against the baselines."""
     from crib_agents import match
-    from crib_training.run import default_folder
-    from crib_training.settings import make_settings
+    from crib_env.errors import needs_extra
+
+    with needs_extra("train", "training"):
+        from crib_training.run import default_folder
+        from crib_training.settings import make_settings
 
     folder = out or default_folder(method, resume)
     given = minutes, steps, seed, rules, target, device
@@ -126,8 +129,11 @@ def exploit(
 ) -> None:
     """Train a best response to an agent, to see how beatable it is."""
     from crib_agents import match
-    from crib_training.exploiting import exploit_settings
-    from crib_training.run import default_folder
+    from crib_env.errors import needs_extra
+
+    with needs_extra("train", "training"):
+        from crib_training.best_response import exploit_settings
+        from crib_training.run import default_folder
 
     folder = out or default_folder("exploit", resume)
     given = minutes, steps, seed, rules, target, device
@@ -153,8 +159,8 @@ def expert_tables(
     deals: Annotated[int, Option(min=1, max=20_000_000, help="For each rule set.")] = 2_000_000,
 ) -> None:
     """Fit the expert's tables again, from its own play."""
-    from crib_agents.fitting import fit_tables
     from crib_env.rules import SCORING
+    from crib_training.expert_tables import fit_tables
 
     for rule_set in SCORING:
         with progress_bar(rule_set) as advance:

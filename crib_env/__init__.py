@@ -4,20 +4,20 @@ import os
 
 import pettingzoo
 
-from crib_env.aec import CribbageEnv
-from crib_env.batch import BatchEnv, Step
+from crib_env.agent import Agent
 from crib_env.cards import action_cards, card_names, parse_card, parse_cards
 from crib_env.counting import Count, Item, score_hand, score_hands, score_play
+from crib_env.envs.aec import CribbageEnv
+from crib_env.envs.batch import BatchEnv, Step
+from crib_env.envs.transitions import Transitions, read_transitions
 from crib_env.errors import AgentFailure, BadCard, BadFile, CribError, IllegalMove
 from crib_env.events import Event
 from crib_env.game import Game
 from crib_env.observation import LAYOUT
-from crib_env.player import Agent
 from crib_env.records import GameRecord, read_record, read_records, record_line
 from crib_env.rules import Rules
 from crib_env.search import GameBatch, determinize, determinize_batch, random_playouts, rollout
-from crib_env.seat import View
-from crib_env.transitions import Transitions, read_transitions
+from crib_env.view import View
 
 __all__ = [
     "LAYOUT",

@@ -4,12 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crib_env.bits import size
 from crib_env.cards import JACK, Card, Cards, card_names, card_set, parse_card, parse_cards
-from crib_env.compiling import Array, kernel
-from crib_env.errors import BadCard, CribError
-from crib_env.rules import RulesLike, as_rules
-from crib_env.scoring import (
+from crib_env.engine.bits import size
+from crib_env.engine.jit import Array, kernel
+from crib_env.engine.scoring import (
     combination_points,
     count_points,
     flush_points,
@@ -21,6 +19,8 @@ from crib_env.scoring import (
     run_length,
     set_length,
 )
+from crib_env.errors import BadCard, CribError
+from crib_env.rules import RulesLike, as_rules
 
 _UNITS = "zero one two three four five six seven eight nine"
 _TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty"

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crib_env.cards import Card, cards_in
-from crib_env.compiling import Record
 from crib_env.counting import score_hand, score_play
-from crib_env.engine import CRIB, DEALER_HAND, GO, HEELS, NO_CARD, PLAY, PONE_HAND, fitting
+from crib_env.engine.jit import Record
+from crib_env.engine.play import CRIB, DEALER_HAND, GO, HEELS, NO_CARD, PLAY, PONE_HAND, fitting
 from crib_env.rules import Rules
 
 

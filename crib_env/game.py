@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from crib_env.arrays import copied
 from crib_env.cards import (
     ACTIONS,
     Card,
@@ -16,8 +15,10 @@ from crib_env.cards import (
     parse_card,
     parse_cards,
 )
-from crib_env.compiling import Array, kernel
-from crib_env.engine import (
+from crib_env.engine.arrays import copied
+from crib_env.engine.hidden import views_of
+from crib_env.engine.jit import Array, kernel
+from crib_env.engine.play import (
     NO_CARD,
     NOBODY,
     forfeit,
@@ -25,13 +26,12 @@ from crib_env.engine import (
     move,
     step_stacked,
 )
+from crib_env.engine.scoring import rulebook
 from crib_env.errors import IllegalMove, whole_number
 from crib_env.events import Event, deal_event, move_events
 from crib_env.opening import Deals, Opening, as_seed
 from crib_env.rules import SKUNK, Rules, RulesLike, as_rules
-from crib_env.scoring import rulebook
-from crib_env.seat import View, legal_actions, why_illegal
-from crib_env.views import views_of
+from crib_env.view import View, legal_actions, why_illegal
 
 PLAYERS = "player_0", "player_1"
 FORFEIT = -1  # in a game's history

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crib_env.bits import lowest, without_lowest
 from crib_env.cards import ACTIONS, FIRST_DISCARD, SPLITS
-from crib_env.compiling import Array, Record, kernel
-from crib_env.engine import GAME, NO_CARD, NOBODY, is_discarding, other, playable
+from crib_env.engine.bits import lowest, without_lowest
+from crib_env.engine.hidden import ME, OPPONENT, fill_in, is_possible
+from crib_env.engine.jit import Array, Record, kernel
+from crib_env.engine.odds import crib_table, split_means
+from crib_env.engine.play import GAME, NO_CARD, NOBODY, is_discarding, other, playable
+from crib_env.engine.scoring import lay_points, rulebook
 from crib_env.errors import CribError
-from crib_env.odds import crib_table, split_means
-from crib_env.scoring import lay_points, rulebook
-from crib_env.views import ME, OPPONENT, fill_in, is_possible
 
 
 class Field(NamedTuple):

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from crib_env.arrays import new_games, stack_all
 from crib_env.cards import Cards, card_set, parse_card, parse_cards
-from crib_env.compiling import Array
-from crib_env.engine import NOBODY
+from crib_env.engine.arrays import new_games, stack_all
+from crib_env.engine.jit import Array
+from crib_env.engine.play import NOBODY
 from crib_env.errors import CribError, whole_number
 from crib_env.rules import Rules
-from crib_env.seat import needs_at
+from crib_env.view import needs_at
 
 Deals: TypeAlias = Iterable[Sequence[Cards]]  # each is (seat 0's six, seat 1's six, starter)
 MAX_DEALS = 1000

@@ -19,15 +19,15 @@ from crib_env.cards import (
     cards_in,
     discard_action,
 )
-from crib_env.compiling import Array, kernel
-from crib_env.engine import NO_CARD, NOBODY, is_legal, step, throw, turn_up
+from crib_env.engine.jit import Array, kernel
+from crib_env.engine.play import NO_CARD, NOBODY, is_legal, step, throw, turn_up
+from crib_env.engine.scoring import rulebook
 from crib_env.errors import CribError, IllegalMove, needs_extra
 from crib_env.game import Game
 from crib_env.observation import BASE_SIZE, Observer
 from crib_env.rules import Rules
-from crib_env.scoring import rulebook
 from crib_env.search import determinize
-from crib_env.seat import why_illegal
+from crib_env.view import why_illegal
 
 with needs_extra("openspiel", "the OpenSpiel game"):
     import pyspiel

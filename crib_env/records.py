@@ -10,8 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crib_env.arrays import copied
-from crib_env.bits import lowest, size
 from crib_env.cards import (
     FIRST_DISCARD,
     NAMES,
@@ -20,8 +18,10 @@ from crib_env.cards import (
     cards_in,
     parse_cards,
 )
-from crib_env.compiling import Array, kernel
-from crib_env.engine import (
+from crib_env.engine.arrays import copied
+from crib_env.engine.bits import lowest, size
+from crib_env.engine.jit import Array, kernel
+from crib_env.engine.play import (
     NOBODY,
     forfeit,
     is_discarding,
@@ -30,11 +30,11 @@ from crib_env.engine import (
     step_stacked,
     thrown_by,
 )
+from crib_env.engine.scoring import rulebook
 from crib_env.errors import BadCard, BadFile, CribError, whole_number
 from crib_env.game import FORFEIT, NO_DEALS, PLAYERS, Game
 from crib_env.opening import Opening, as_seed
 from crib_env.rules import Rules
-from crib_env.scoring import rulebook
 
 FORMAT, VERSION = "crib-env game", 1
 MAX_LINE = 1 << 20  # bytes

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from crib_env.arrays import derive_all, step_all, take, waiting_for
-from crib_env.bits import derive, draw, lowest, size
-from crib_env.compiling import Array, Record, kernel
-from crib_env.engine import (
+from crib_env.agent import first_illegal
+from crib_env.engine.arrays import derive_all, step_all, take, waiting_for
+from crib_env.engine.bits import derive, draw, lowest, size
+from crib_env.engine.hidden import ME, OPPONENT, ruled_out, unseen, views_of
+from crib_env.engine.jit import Array, Record, kernel
+from crib_env.engine.play import (
     GAME,
     NO_CARD,
     NOBODY,
@@ -23,16 +25,14 @@ from crib_env.engine import (
     random_action,
     start,
 )
+from crib_env.engine.scoring import rulebook
+from crib_env.envs.options import MAX_GAMES, as_actions
 from crib_env.errors import CribError, IllegalMove, one_of, whole_number
 from crib_env.game import Game
 from crib_env.observation import Observer
 from crib_env.opening import as_seed
-from crib_env.player import first_illegal
 from crib_env.rules import Rules, RulesLike, as_rules
-from crib_env.scoring import rulebook
-from crib_env.seat import View, why_illegal
-from crib_env.stepping import MAX_GAMES, as_actions
-from crib_env.views import ME, OPPONENT, ruled_out, unseen, views_of
+from crib_env.view import View, why_illegal
 
 MAX_PLAYOUTS = 10**8
 

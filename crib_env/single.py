@@ -8,13 +8,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from crib_env.cards import ACTIONS
-from crib_env.compiling import Array
+from crib_env.engine.jit import Array
+from crib_env.envs.opponents import Tables
+from crib_env.envs.options import Options
+from crib_env.envs.spaces import observation_space
 from crib_env.errors import CribError
 from crib_env.game import as_action
-from crib_env.rendering import RENDER_METADATA, Renderer
-from crib_env.spaces import observation_space
-from crib_env.stepping import Options
-from crib_env.tables import Tables
+from crib_env.render.renderer import RENDER_METADATA, Renderer
 
 
 class Seated:

@@ -2,12 +2,12 @@
 
 import gymnasium
 
-from crib_agents.arena import match
-from crib_agents.coach import Advice, Mistake, hint, review
+from crib_agents.arena.match import match
+from crib_agents.arena.result import MatchResult
+from crib_agents.arena.tournament import Tournament, tournament
+from crib_agents.coach.advice import Advice, Mistake, hint, review
 from crib_agents.loading import BUILT_IN, combine, load
-from crib_agents.ratings import Tournament, tournament
-from crib_agents.result import MatchResult
-from crib_env.player import Agent
+from crib_env.agent import Agent
 
 __all__ = [
     "BUILT_IN",
@@ -26,8 +26,8 @@ __all__ = [
 
 gymnasium.register(
     "Cribbage-v0",
-    entry_point="crib_agents.environments:make_env",
-    vector_entry_point="crib_agents.environments:make_vector_env",
+    entry_point="crib_agents.registration:make_env",
+    vector_entry_point="crib_agents.registration:make_vector_env",
     # The environment makes these checks itself, and the wrappers would hide `action_masks`.
     order_enforce=False,
     disable_env_checker=True,

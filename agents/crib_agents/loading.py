@@ -12,20 +12,20 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from crib_agents.baselines import Greedy, Random
-from crib_agents.bots import DEFAULT_TIMEOUT, ProgramAgent
-from crib_agents.expert import Expert
-from crib_agents.files import AGENT_FILE
-from crib_agents.ismcts import ISMCTS
-from crib_agents.lookahead import SearchingAgent
-from crib_agents.neural import ValueAgent
-from crib_agents.saving import read_agent
-from crib_agents.sb3 import read_sb3
-from crib_env.arrays import take
-from crib_env.compiling import Array
-from crib_env.engine import NO_CARD
+from crib_agents.agent_files import read_agent
+from crib_agents.neural.sb3 import read_sb3
+from crib_agents.neural.search import SearchingAgent
+from crib_agents.neural.value_agent import ValueAgent
+from crib_agents.protocol import DEFAULT_TIMEOUT, ProgramAgent
+from crib_agents.scripted.baselines import Greedy, Random
+from crib_agents.scripted.expert import Expert
+from crib_agents.scripted.ismcts import ISMCTS
+from crib_agents.storage import AGENT_FILE
+from crib_env.agent import Agent, FunctionAgent, checked_actions
+from crib_env.engine.arrays import take
+from crib_env.engine.jit import Array
+from crib_env.engine.play import NO_CARD
 from crib_env.errors import BadFile, CribError, unknown
-from crib_env.player import Agent, FunctionAgent, checked_actions
 from crib_env.rules import Rules, RulesLike, as_rules
 
 AgentLike: TypeAlias = Any  # a name, a path, an agent, or a function from observation to action

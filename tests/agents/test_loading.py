@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crib_agents import load, match
-from crib_agents.files import read_arrays, write_arrays
+from crib_agents.storage import read_arrays, write_arrays
 from crib_env import BadFile, CribError, GameBatch, Rules
 from playing import DATA, after, observe, random_game
 

@@ -6,9 +6,9 @@ import pytest
 import crib_env
 import referee
 from crib_agents import BUILT_IN, combine, load, match
-from crib_agents.files import read_arrays
-from crib_agents.fitting import fit_tables
+from crib_agents.storage import read_arrays
 from crib_env import CribError, GameBatch, Rules, action_cards, card_names
+from crib_training.expert_tables import fit_tables
 from playing import after, observe, random_game
 
 

@@ -50,7 +50,7 @@ def test_an_upgrade_over_a_warm_cache_and_then_no_cache_at_all():
     assert run(".env/bin/python", "-c", heels) == "2\n"
 
     shutil.copytree(ROOT, "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "runs"))
-    scoring = Path("source/crib_env/scoring.py")
+    scoring = Path("source/crib_env/engine/scoring.py")
     scoring.write_text(scoring.read_text() + "HEELS_POINTS = 3\n")
     install("--force-reinstall", "--no-deps", wheel_of("source", "new"))
     assert run(".env/bin/python", "-c", heels) == "3\n"

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crib_agents import load
-from crib_agents.files import read_arrays, write_arrays
+from crib_agents.storage import read_arrays, write_arrays
 from crib_env import CribError
 from crib_training import SelfPlaySettings, train
 from crib_training.run import saved_settings

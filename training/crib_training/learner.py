@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import torch
 
-from crib_agents.networks import Operations, Shapes
-from crib_env.compiling import Array
-from crib_env.player import Agent
+from crib_agents.neural.layers import Operations, Shapes
+from crib_env.agent import Agent
+from crib_env.engine.jit import Array
 
 TORCH = Operations(
     relu=torch.relu_, affine=torch.addmm, rows=torch.nn.functional.embedding, join=torch.cat

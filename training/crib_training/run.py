@@ -16,17 +16,17 @@ import filelock
 import numpy as np
 import tomli_w
 
-from crib_agents.arena import match
-from crib_agents.files import AGENT_FILE, read_arrays, write_arrays, write_atomically
+from crib_agents.agent_files import save_agent
+from crib_agents.arena.match import match
 from crib_agents.loading import may_run_code
-from crib_agents.saving import save_agent
-from crib_env.compiling import Array
+from crib_agents.storage import AGENT_FILE, read_arrays, write_arrays, write_atomically
+from crib_env.engine.jit import Array
 from crib_env.errors import BadFile, CribError, plain_interrupts
 from crib_training.curves import Curves, Point
 from crib_training.learner import Learner
-from crib_training.selfplay import SelfPlay
+from crib_training.selfplay.trainer import SelfPlay
 from crib_training.settings import PPOSettings, SelfPlaySettings, Settings, make_settings
-from crib_training.team import Team
+from crib_training.workers import Team
 
 CHECKPOINT = "checkpoint.safetensors"
 _LIBRARIES = "crib-env", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib"
@@ -92,7 +92,7 @@ def _claimed(folder: Path, resume: bool) -> Iterator[None]:
 def _make_learner(settings: Settings, team: Team) -> Learner:
     if isinstance(settings, SelfPlaySettings):
         return SelfPlay(settings, team)
-    from crib_training.ppo import PPO  # Stable-Baselines3 is slow to import
+    from crib_training.ppo.trainer import PPO  # Stable-Baselines3 is slow to import
 
     assert isinstance(settings, PPOSettings)
     return PPO(settings, team)

@@ -7,11 +7,11 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
-from crib_agents.environments import with_agents_loaded
+from crib_agents.registration import with_agents_loaded
 from crib_env.cards import ACTIONS
-from crib_env.compiling import Array
+from crib_env.engine.jit import Array
+from crib_env.envs.spaces import observation_space
 from crib_env.single import Seated
-from crib_env.spaces import observation_space
 
 
 class CribbageVecEnv(Seated, VecEnv):
@@ -92,3 +92,8 @@ class CribbageVecEnv(Seated, VecEnv):
 
     def close(self) -> None:
         self._close()
+
+
+def make_sb3_env(num_envs: int, **options: Any) -> CribbageVecEnv:
+    """A native VecEnv. It takes the options of `gymnasium.make("crib_agents:Cribbage-v0")`."""
+    return CribbageVecEnv(num_envs, **options)

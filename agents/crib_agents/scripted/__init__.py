@@ -1,0 +1,1 @@
+"""Players that use no neural network."""

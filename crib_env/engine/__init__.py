@@ -1,0 +1,1 @@
+"""The rules, as compiled kernels over small records. They check nothing."""

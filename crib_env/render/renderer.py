@@ -1,0 +1,61 @@
+"""The environments' render modes. The drawing libraries are imported only when one is used."""
+
+import time
+from typing import Any
+
+from crib_env.errors import CribError, one_of
+from crib_env.game import PLAYERS, Game
+from crib_env.render.scene import scene_now
+
+RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
+
+
+class Renderer:
+    """`seat` is whose view is drawn: 0, 1, or "all" to see every card."""
+
+    def __init__(self, mode: str | None, seat: int | str) -> None:
+        if mode is not None:
+            one_of("render_mode", mode, RENDER_METADATA["render_modes"])
+        self.mode, self.seat = (
+            mode,
+            (0, 1, None)[one_of("render_seat", str(seat), ["0", "1", "all"])],
+        )
+        self._shown_at: float | None = None
+
+    def show(self, game: Game | None) -> None:
+        """After a step: a window keeps up by itself."""
+        if self.mode == "human":
+            self.render(game)
+
+    def render(self, game: Game | None) -> Any:
+        if self.mode is None:
+            return None
+        if game is None:
+            raise CribError("call reset() first.")
+        from crib_env.render import text
+
+        scene, near = scene_now(game).seen_by(self.seat), self.seat or 0
+        if self.mode == "ansi":
+            last = text.score_in_words(scene.last_score, PLAYERS) if scene.last_score else ""
+            lines = text.table_text(scene, near=near).plain, last, text.outcome(scene, PLAYERS)
+            return "\n".join(filter(None, lines))
+        import pygame
+
+        from crib_env.render import table as drawing
+
+        table = drawing.draw_table(scene, near=near)
+        if self.mode == "rgb_array":
+            return drawing.pixels(table)
+        time.sleep(max(0, (self._shown_at or 0) + 1 / RENDER_METADATA["render_fps"] - time.time()))
+        (pygame.display.get_surface() or drawing.open_window()).blit(table, (0, 0))
+        pygame.event.pump()
+        pygame.display.flip()
+        self._shown_at = time.time()
+        return None
+
+    def close(self) -> None:
+        if self._shown_at:
+            import pygame
+
+            pygame.display.quit()
+        self._shown_at = None

@@ -1,0 +1,1 @@
+"""PPO against fixed opponents."""
