@@ -12,6 +12,7 @@ import typer
 
 from crib_cli import arena, teach, train
 from crib_cli.bench.command import bench
+from crib_cli.exploit import exploit
 from crib_cli.play.command import play
 
 
@@ -67,7 +68,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "train": train.train,
     "eval": arena.evaluate,
     "tournament": arena.tournament,
-    "exploit": train.exploit,
+    "exploit": exploit,
     "play": play,
     "score": teach.score,
     "hint": teach.hint,

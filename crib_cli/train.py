@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from crib_cli.arena import AGENT, say_match
 from crib_cli.common import INTERRUPTED, AsJson, percent, progress_bar, say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ Overrides = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", he
 _OWN_OPTIONS = "minutes", "steps", "seed", "rules", "target", "device"  # settings with a flag
 
 
-def _layers(
+def settings_layers(
     resumed: Path | None, config: Path | None, overrides: list[str] | None, given: tuple[Any, ...]
 ) -> list[dict[str, Any]]:
     from crib_training.run import settings_to_resume
@@ -41,7 +40,7 @@ def _layers(
     ]
 
 
-def _run(settings: "Settings", folder: Path, resume: bool) -> Path:
+def run_training(settings: "Settings", folder: Path, resume: bool) -> Path:
     from crib_training.run import CHECKPOINT, Progress, train
 
     logged = [-1]
@@ -92,8 +91,10 @@ def train(
 
     folder = out or default_folder(method, resume)
     given = minutes, steps, seed, rules, target, device
-    settings = make_settings(method, *_layers(folder if resume else None, config, overrides, given))
-    agent = _run(settings, folder, resume)
+    settings = make_settings(
+        method, *settings_layers(folder if resume else None, config, overrides, given)
+    )
+    agent = run_training(settings, folder, resume)
     baselines, results = ["random", "greedy", "expert"] if games else [], []
     with progress_bar("measuring") as advance:
         for baseline in baselines:
@@ -110,48 +111,6 @@ def train(
     if rows:
         say_table(["against", "games", "wins (95% interval)", "margin"], rows)
     say(f"The agent is in {agent}", soft_wrap=True)
-
-
-def exploit(
-    agent: Annotated[str, Argument(help=AGENT)],
-    config: Config = None,
-    minutes: Minutes = None,
-    steps: Steps = None,
-    out: Out = None,
-    seed: Seed = None,
-    resume: Resume = False,
-    rules: RuleSet = None,
-    target: Target = None,
-    device: Device = None,
-    overrides: Overrides = None,
-    games: Annotated[int, Option(min=1, help="On fresh deals, at the end.")] = 100_000,
-    as_json: AsJson = False,
-) -> None:
-    """Train a best response to an agent, to see how beatable it is."""
-    from crib_agents import match
-    from crib_env.errors import needs_extra
-
-    with needs_extra("train", "training"):
-        from crib_training.best_response import exploit_settings
-        from crib_training.run import default_folder
-
-    folder = out or default_folder("exploit", resume)
-    given = minutes, steps, seed, rules, target, device
-    settings = exploit_settings(
-        agent, *_layers(folder if resume else None, config, overrides, given)
-    )
-    response = _run(settings, folder, resume)
-    with progress_bar("measuring") as advance:
-        terms: dict[str, Any] = {
-            "rules": settings.game_rules,
-            "progress": lambda so_far: advance(so_far.games / games),
-        }
-        result = match(response, agent, games, settings.seed, **terms)
-    if as_json:
-        say_json({**result.as_json(), "lower_bound": True})
-    else:
-        say_match(result)
-        say("\nThis is a lower bound on how beatable the agent is: a better response may exist.")
 
 
 def expert_tables(
