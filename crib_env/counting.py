@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crib_env.cards import JACK, Card, Cards, card_names, card_set, parse_card, parse_cards
+from crib_env.cards import JACK, Card, card_names, card_set
 from crib_env.engine.bits import size
 from crib_env.engine.jit import Array, kernel
 from crib_env.engine.scoring import (
@@ -20,6 +20,7 @@ from crib_env.engine.scoring import (
     set_length,
 )
 from crib_env.errors import BadCard, CribError
+from crib_env.notation import Cards, parse_card, parse_cards
 from crib_env.rules import RulesLike, as_rules
 
 _UNITS = "zero one two three four five six seven eight nine"

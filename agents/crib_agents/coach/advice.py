@@ -8,12 +8,13 @@ import numpy as np
 from crib_agents.coach.positions import pegging_views
 from crib_agents.loading import load
 from crib_agents.neural.value_agent import ValueAgent, point_worth
-from crib_env.cards import FIRST_DISCARD, Card, Cards, action_cards, parse_cards
+from crib_env.cards import FIRST_DISCARD, Card, action_cards
 from crib_env.engine.arrays import step_all, waiting_for
 from crib_env.engine.hidden import views_of
 from crib_env.engine.jit import Array
 from crib_env.errors import CribError, whole_number
 from crib_env.game import FORFEIT, Game
+from crib_env.notation import Cards, parse_cards
 from crib_env.observation import FEATURE_FIELDS, FEATURE_UNIT, LAYOUT, Observer
 from crib_env.records import read_record
 from crib_env.rules import Rules, RulesLike, as_rules

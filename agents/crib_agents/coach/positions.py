@@ -6,9 +6,10 @@ import itertools
 
 import numpy as np
 
-from crib_env.cards import Card, Cards, cards_in, parse_cards
+from crib_env.cards import Card, cards_in
 from crib_env.errors import BadCard, CribError
 from crib_env.game import Game
+from crib_env.notation import Cards, parse_cards
 from crib_env.rules import MAX_TARGET, Rules
 from crib_env.search import determinize
 from crib_env.view import View, needs_at

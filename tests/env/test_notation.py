@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crib_env import BadCard, card_names, parse_cards
+from crib_env import BadCard, card_names
 from crib_env.cards import RANKS, SUIT_SYMBOLS, SUITS
+from crib_env.notation import parse_cards, parse_groups
 
 
 @pytest.mark.parametrize(
@@ -25,6 +26,10 @@ from crib_env.cards import RANKS, SUIT_SYMBOLS, SUITS
         [38, 19],
         "10 h 5 s",
         "['TH', '5S']",
+        "ten of hearts, five of spades",
+        "the 10 of Hearts and the 5 of Spades",
+        "ten-of-hearts 5 spades",
+        ["ten_of_hearts", "Five of ♠"],
     ],
 )
 def test_cards_as_people_type_them(text):
@@ -47,7 +52,9 @@ def test_every_spelling_gives_the_same_cards(cards, separator, suits, ten, order
     ("text", "cause"),
     [
         ("1H", "ace or a ten"),
-        ("5X", "not a card"),
+        ("5Z", "not a card"),
+        ("5-5-X-X", "any card that counts ten"),
+        ("jack of horses", "'HORSES' is not a card"),
         ("5H 5h", "twice"),
         ("5", "no suit"),
         ([52], "0 to 51"),
@@ -68,6 +75,33 @@ def test_a_bare_rank_must_fit_one_card():
     assert card_names(parse_cards("5 5h", among=hand)) == "5S 5H"
     with pytest.raises(BadCard, match="5H or 5S"):
         parse_cards("5", among=hand)
+
+
+def test_where_suits_do_not_matter_a_bare_rank_is_enough():
+    hand = parse_cards("5H 5S 9D")
+    assert card_names(parse_cards("five", among=hand, any_suit=True)) == "5H"
+    assert card_names(parse_cards("5 5h", among=hand, any_suit=True)) == "5S 5H"
+    with pytest.raises(BadCard, match="not enough"):
+        parse_cards("555", among=hand, any_suit=True)
+
+
+@given(st.lists(st.integers(0, 51), unique=True, min_size=7, max_size=7))
+def test_cards_without_suits_get_ones_that_make_no_flush(cards):
+    ranks = [RANKS[card // 4] for card in cards]
+    (hand, starter), with_suits = parse_groups("-".join(ranks[:6]), ranks[6])
+    assert not with_suits
+    assert [RANKS[card // 4] for card in hand + starter] == ranks
+    assert len({*hand, *starter}) == 7
+    assert max(sum(card % 4 == suit for card in hand) for suit in range(4)) < 4
+
+
+def test_groups_share_one_deck():
+    assert parse_groups("5h 6d", (), "7s") == ([(18, 21), (), (27,)], True)
+    assert parse_groups("5 5 5", "5c")[0] == [(17, 18, 19), (16,)]
+    with pytest.raises(BadCard, match="twice"):
+        parse_groups("5h 6d", "5h")
+    with pytest.raises(BadCard, match="five cards of rank 5"):
+        parse_groups("5 5 5 5", "5")
 
 
 @given(st.text() | st.text("A23456789TJQK10CDHS♥ ,-"))
