@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from crib_agents.neural.value_inputs import ranks_row
 from crib_agents.scripted.baselines import Greedy, Random
 from crib_agents.scripted.expert import BOARD, MOST_PEGGED, PAIRS, PARTS, TABLES, Expert
 from crib_agents.scripted.expert_pegging import FEW
+from crib_agents.scripted.inference import part_of
 from crib_agents.storage import write_arrays
 from crib_env.agent import Agent
 from crib_env.engine.arrays import new_games, waiting_for
@@ -58,8 +58,8 @@ def _play_and_note(games: Array, actions: Array, number: int, books: Array, deal
         )
         for rank in range(13):
             deal.held[seat, rank] = of_rank(game.kept[seat], rank)
-        deal.left[number] = ranks_row(game.hand[seat])
-        deal.shown[number] = ranks_row(game.kept[seat] ^ game.hand[seat])
+        deal.left[number] = part_of(game.hand[seat])
+        deal.shown[number] = part_of(game.kept[seat] ^ game.hand[seat])
         table = deal.table[number]
         table[0], table[1], table[2] = game.turn, size(game.hand[1 - seat]), game.count
         table[3], table[4] = game.pile & 15, game.pile >> 4 & 15

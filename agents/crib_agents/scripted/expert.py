@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crib_agents.neural.value_inputs import outlook_table
 from crib_agents.scripted.expert_pegging import (
     FEW,
     MAX_NODES,
@@ -14,6 +13,7 @@ from crib_agents.scripted.expert_pegging import (
     best_card,
     chance_after_pegging,
 )
+from crib_agents.scripted.inference import mean_points_by_part
 from crib_agents.storage import read_arrays
 from crib_env.agent import Agent
 from crib_env.cards import DECK, FIRST_DISCARD, SPLITS
@@ -155,5 +155,10 @@ class Expert(Agent):
         tables = shipped_tables(rule_set) if self.tables is None else self.tables
         scratch = Scratch(np.empty(MAX_NODES, GAME), np.empty(MAX_NODES, NODE))
         return _choose(
-            views, self.books, tables, cribs_by_starter(rule_set), outlook_table(rule_set), scratch
+            views,
+            self.books,
+            tables,
+            cribs_by_starter(rule_set),
+            mean_points_by_part(rule_set),
+            scratch,
         )

@@ -6,7 +6,7 @@ whenever it might; that it cannot after all is one more branch. The tree is buil
 
 import numpy as np
 
-from crib_agents.neural.value_inputs import ranks_row, write_passed_up
+from crib_agents.scripted.inference import note_points_missed, part_of
 from crib_env.cards import ACES
 from crib_env.engine.bits import lowest, size, without_lowest
 from crib_env.engine.hidden import ME, OPPONENT, ruled_out, unseen
@@ -65,7 +65,7 @@ def _estimate(game: Record, hand: int, crib: float, tables: Record) -> float:
         return 1.0 if game.need[ME] == 0 else 0.0
     mine, theirs, shown = float(game.need[ME]), float(game.need[OPPONENT]), game.kept[OPPONENT]
     if game.turn != NOBODY:
-        left, held, count = ranks_row(game.hand[ME]), 4 - size(shown), game.count
+        left, held, count = part_of(game.hand[ME]), 4 - size(shown), game.count
         top, second = game.pile & 15, game.pile >> 4 & 15
         mine -= _to_come(tables, left, held, count, top, second, ME)
         theirs -= _to_come(tables, left, held, count, top, second, OPPONENT)
@@ -97,7 +97,7 @@ def _their_cards(
 ) -> int:
     """They lay the rank that they like best of those they hold, or say go if they hold none."""
     game, total, wanted = games[at], 0.0, 0
-    held, row = 4 - size(game.kept[OPPONENT]), ranks_row(game.kept[OPPONENT])
+    held, row = 4 - size(game.kept[OPPONENT]), part_of(game.kept[OPPONENT])
     for rank in range(13):
         usual = tables.holds[1 - game.dealer, row, rank]
         work[_ODDS, rank] = of_rank(game.hand[OPPONENT], rank) * usual * work[_BELIEF, rank]
@@ -135,11 +135,11 @@ def _their_cards(
 def best_card(games: Array, nodes: Array, book: Record, tables: Record, outlook: Array) -> int:
     """For the view in `games[0]`."""
     root, work = games[0], np.zeros((3, 13), np.float32)
-    write_passed_up(root, book, work[_BELIEF], 0)
+    note_points_missed(root, book, work[_BELIEF])
     for rank in range(13):  # they would have laid a card that scored, had they held it
-        work[_BELIEF, rank] = 1 / (1 + 6 * work[_BELIEF, rank])
+        work[_BELIEF, rank] = 1 / (1 + 3 * work[_BELIEF, rank])
     hand = hand_points(root.kept[ME], root.starter, False, book)
-    crib = outlook[ranks_row(root.thrown[ME]), root.starter >> 2] - tables.usual_crib
+    crib = outlook[part_of(root.thrown[ME]), root.starter >> 2] - tables.usual_crib
     root.hand[OPPONENT] = unseen(root) & ~ruled_out(root) if size(root.kept[OPPONENT]) < 4 else 0
     least = _WORTH_A_LOOK / 3 if min(root.need[ME], root.need[OPPONENT]) <= _RACE else _WORTH_A_LOOK
     nodes[0].reach = 1
