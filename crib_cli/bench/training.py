@@ -6,10 +6,11 @@ from typing import Any
 
 from crib_cli.bench.playing import Figure, Job, rates
 from crib_training.learner import Learner
+from crib_training.ppo.settings import PPOSettings
 from crib_training.ppo.trainer import PPO
+from crib_training.selfplay.settings import SelfPlaySettings
 from crib_training.selfplay.trainer import SelfPlay
-from crib_training.settings import PPOSettings, SelfPlaySettings
-from crib_training.workers import Team
+from crib_training.workers import Workers
 
 
 def _rounds(learner: Learner) -> Job:
@@ -18,12 +19,12 @@ def _rounds(learner: Learner) -> Job:
 
 
 def training(seconds: float) -> list[Figure]:
-    with Team(1, "cpu") as one, Team(2, "cpu") as two:
+    with Workers(1, "cpu") as one, Workers(2, "cpu") as two:
         ppo = PPO(PPOSettings(), one)
         jobs = {"ppo": _rounds(ppo)}
         jobs |= {
-            name: _rounds(SelfPlay(SelfPlaySettings(), team))
-            for name, team in [("one", one), ("two", two)]
+            name: _rounds(SelfPlay(SelfPlaySettings(), workers))
+            for name, workers in [("one", one), ("two", two)]
         }
         rate = rates(jobs, 2 * seconds)
 

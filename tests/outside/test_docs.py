@@ -1,6 +1,5 @@
 """Every code block in the docs runs here, at a smaller size where it names one."""
 
-import json
 import re
 import shlex
 import sys
@@ -10,7 +9,6 @@ import pygame
 import pytest
 
 from crib_env.observation import FIELDS, LAYOUT
-from crib_training.settings import METHODS
 from playing import ROOT, run
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -90,10 +88,3 @@ def test_the_observation_table_is_the_codes():
         for name, _, meaning in FIELDS
     ]
     assert "\n".join(rows) in (ROOT / "docs/environments.md").read_text("utf-8")
-
-
-def test_every_setting_is_listed_with_its_default():
-    page = (ROOT / "docs/training.md").read_text("utf-8")
-    for name, field in (each for kind in METHODS.values() for each in kind.model_fields.items()):
-        default = "" if field.default is None else f"`{json.dumps(field.default)}`"
-        assert name == "method" or f"| `{name}` | {default} | {field.description} |" in page

@@ -100,6 +100,16 @@ def test_version_1_checkpoints_still_resume(method):
     assert state.keys() == before[1].keys()
 
 
+def test_a_run_resumes_without_the_agent_that_it_began_from():
+    shutil.copytree(DATA / "selfplay-v1", "first")
+    chosen = SelfPlaySettings(start="first", steps=512, deals=128, threads=1, checkpoint_seconds=0)
+    unbroken = train(chosen, "unbroken")
+    with pytest.raises(KeyboardInterrupt):
+        train(chosen, "run", progress=stop_halfway)
+    shutil.rmtree("first")
+    np.testing.assert_equal(load(train(chosen, "run", resume=True)).weights, load(unbroken).weights)
+
+
 def test_another_runs_checkpoint_is_refused_by_name():
     with pytest.raises(KeyboardInterrupt):
         train(settings(), "run", progress=stop_halfway)
@@ -125,7 +135,9 @@ def test_two_runs_cannot_share_a_folder():
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    "chosen", [{"method": "selfplay", **TINY}, {"method": "ppo", "envs": 64}], ids=list(METHODS)
+    "chosen",
+    [{"method": "selfplay", **TINY}, {"method": "ppo", "envs": 64}],
+    ids=["selfplay", "ppo"],
 )
 def test_a_run_that_diverges_keeps_its_last_good_checkpoint(chosen):
     with pytest.raises(CribError, match="stopped being finite"):

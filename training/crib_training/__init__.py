@@ -7,16 +7,17 @@ from crib_env.errors import needs_extra
 
 if TYPE_CHECKING:
     from crib_training.best_response import exploit
+    from crib_training.ppo.settings import PPOSettings
     from crib_training.run import train
     from crib_training.sb3_env import make_sb3_env
-    from crib_training.settings import PPOSettings, SelfPlaySettings
+    from crib_training.selfplay.settings import SelfPlaySettings
 
 __all__ = ["PPOSettings", "SelfPlaySettings", "exploit", "make_sb3_env", "train"]
 
 # Imported on first use: torch is slow to load, and fitting the expert's tables does without it.
 _MODULES = {
-    "PPOSettings": "settings",
-    "SelfPlaySettings": "settings",
+    "PPOSettings": "ppo.settings",
+    "SelfPlaySettings": "selfplay.settings",
     "exploit": "best_response",
     "make_sb3_env": "sb3_env",
     "train": "run",

@@ -1,6 +1,6 @@
 """What a training method gives the run that drives it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -8,6 +8,7 @@ import torch
 from crib_agents.neural.layers import Operations, Shapes
 from crib_env.agent import Agent
 from crib_env.engine.jit import Array
+from crib_training.settings import State
 
 TORCH = Operations(
     relu=torch.relu_, affine=torch.addmm, rows=torch.nn.functional.embedding, join=torch.cat
@@ -15,11 +16,18 @@ TORCH = Operations(
 
 
 class Learner:
-    weights: dict[str, torch.Tensor]
-    optimizers: list[torch.optim.Optimizer]
+    """One method's networks and optimizers. A subclass writes `learn` and `agent`."""
 
-    def learn(self, number: int, done: float) -> tuple[int, float]:
-        """Train for round `number`, with the share `done` of the run gone. Gives steps and loss."""
+    weights: dict[str, torch.Tensor]  # all that checkpoints hold, whether optimized or not
+    optimizers: Sequence[torch.optim.Optimizer]
+    # The frozen agents that it trains with. A run resumes only if their fingerprints are the same.
+    depends_on: Sequence[Agent] = ()
+
+    def learn(self, number: int, done: float) -> tuple[int, dict[str, float]]:
+        """Train for round `number`, with the share `done` of the run gone.
+
+        Gives the steps taken by all workers, and metrics by name, of which one is "loss".
+        """
         raise NotImplementedError
 
     def agent(self) -> Agent:
@@ -27,29 +35,39 @@ class Learner:
         raise NotImplementedError
 
     def close(self) -> None:
-        """Release the opponents."""
+        for agent in self.depends_on:
+            agent.close()
 
-    def state(self) -> dict[str, Array]:
-        """All that a checkpoint needs."""
+    def state(self) -> State:
+        """All that a checkpoint needs: each weight, and what its optimizer remembers of it."""
         tensors = {f"weight/{name}": weight for name, weight in self.weights.items()}
-        for name, _, moments in self._moments():
-            tensors |= {f"{key}/{name}": moment for key, moment in moments.items()}
+        for name, moments in self._moments().items():
+            tensors |= {f"{kind}/{name}": moment for kind, moment in moments.items()}
         return to_arrays(tensors)
 
-    def restore(self, state: Mapping[str, Array]) -> None:
-        for name, weight, moments in self._moments():
-            for key, array in state.items():
-                kind, _, owner = key.partition("/")
-                if owner == name:
-                    moments[kind] = torch.tensor(array, device=weight.device)
-            weight.detach().copy_(moments.pop("weight"))
+    def restore(self, state: State) -> None:
+        moments = self._moments()
+        for key, array in state.items():
+            kind, _, name = key.partition("/")
+            if kind == "weight":
+                self.weights[name].detach().copy_(torch.tensor(array))
+            elif name in moments:
+                moments[name][kind] = torch.tensor(array, device=self.weights[name].device)
 
-    def _moments(self) -> Iterator[tuple[str, torch.Tensor, dict[str, torch.Tensor]]]:
-        """Each weight, with what its optimizer remembers of it."""
+    def _moments(self) -> dict[str, dict[str, torch.Tensor]]:
         names = {weight: name for name, weight in self.weights.items()}
-        for optimizer in self.optimizers:
-            for weight in optimizer.param_groups[0]["params"]:
-                yield names[weight], weight, optimizer.state[weight]
+        return {
+            names[weight]: optimizer.state[weight]
+            for optimizer in self.optimizers
+            for group in optimizer.param_groups
+            for weight in group["params"]
+        }
+
+
+def saved_weights(state: State) -> dict[str, Array]:
+    """The weights among a checkpoint's arrays, by their own names."""
+    named = (key.partition("/") for key in state)
+    return {name: state[f"weight/{name}"] for kind, _, name in named if kind == "weight"}
 
 
 def to_arrays(tensors: Mapping[str, torch.Tensor]) -> dict[str, Array]:

@@ -24,9 +24,8 @@ from crib_env.engine.jit import Array
 from crib_env.errors import BadFile, CribError, plain_interrupts
 from crib_training.curves import Curves, Point
 from crib_training.learner import Learner
-from crib_training.selfplay.trainer import SelfPlay
-from crib_training.settings import PPOSettings, SelfPlaySettings, Settings, make_settings
-from crib_training.workers import Team
+from crib_training.settings import Settings, State, make_settings, settings_class
+from crib_training.workers import Workers
 
 CHECKPOINT = "checkpoint.safetensors"
 _LIBRARIES = "crib-env", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib"
@@ -49,10 +48,18 @@ class Position(NamedTuple):
     seconds: float = 0.0
 
 
-def saved_settings(folder: Path) -> dict[str, Any]:
+def _migrated(folder: Path) -> tuple[dict[str, Any], State]:
     if not (folder / CHECKPOINT).is_file():
         raise BadFile(f"{folder} holds no checkpoint to resume from.")
-    return dict(read_arrays(folder / CHECKPOINT, "checkpoint")[0]["settings"])
+    header, state = read_arrays(folder / CHECKPOINT, "checkpoint")
+    kind = settings_class(header["settings"]["method"])
+    for version in range(header.get("method_version", 1), kind.version):
+        header["settings"], state = kind.migrate(version, header["settings"], state)
+    return header, state
+
+
+def saved_settings(folder: Path) -> dict[str, Any]:
+    return dict(_migrated(folder)[0]["settings"])
 
 
 def settings_to_resume(folder: Path) -> dict[str, Any]:
@@ -89,15 +96,6 @@ def _claimed(folder: Path, resume: bool) -> Iterator[None]:
         raise CribError(f"another run is using {folder}.") from None
 
 
-def _make_learner(settings: Settings, team: Team) -> Learner:
-    if isinstance(settings, SelfPlaySettings):
-        return SelfPlay(settings, team)
-    from crib_training.ppo.trainer import PPO  # Stable-Baselines3 is slow to import
-
-    assert isinstance(settings, PPOSettings)
-    return PPO(settings, team)
-
-
 def _read_checkpoint(
     folder: Path, settings: Settings
 ) -> tuple[Position, list[Point], dict[str, Array]]:
@@ -109,7 +107,7 @@ def _read_checkpoint(
     ]
     if differences:
         raise CribError(f"the checkpoint in {folder} has {'; '.join(differences)}. Give the same.")
-    header, state = read_arrays(folder / CHECKPOINT, "checkpoint")
+    header, state = _migrated(folder)
     return Position(**header["position"]), [Point(*point) for point in header["curve"]], state
 
 
@@ -120,7 +118,8 @@ def _save(
     if not all(np.isfinite(array).all() for array in state.values()):
         raise _diverged(folder, at)
     header = {"settings": settings.model_dump(), "position": at._asdict()}
-    write_arrays(folder / CHECKPOINT, "checkpoint", {**header, "curve": curve}, state)
+    whole = {**header, "curve": curve, "method_version": settings.version}
+    write_arrays(folder / CHECKPOINT, "checkpoint", whole, state)
     save_agent(folder / AGENT_FILE, learner.agent(), header)
 
 
@@ -131,13 +130,13 @@ def _diverged(folder: Path, at: Position) -> CribError:
     )
 
 
-def _describe(folder: Path, settings: Settings, team: Team) -> None:
+def _describe(folder: Path, settings: Settings, workers: Workers) -> None:
     text = tomli_w.dumps(settings.model_dump(exclude_none=True))
     write_atomically(folder / "settings.toml", text.encode())
     facts = {
         "seed": settings.seed,
-        "processes": team.processes,
-        "threads": team.threads,
+        "processes": workers.processes,
+        "threads": workers.threads,
         "versions": {"python": platform.python_version()}
         | {name: importlib.metadata.version(name) for name in _LIBRARIES},
     }
@@ -157,31 +156,31 @@ def train(
     """
     folder = Path(out)
     with plain_interrupts(), contextlib.ExitStack() as stack:
-        team = stack.enter_context(Team(settings.threads, settings.device))
-        learner = stack.enter_context(contextlib.closing(_make_learner(settings, team)))
-        leads = team.rank == 0
+        workers = stack.enter_context(Workers(settings.threads, settings.device))
+        leads = workers.rank == 0
         at, curve, state = Position(), list[Point](), dict[str, Array]()
         if leads and resume:
             at, curve, state = _read_checkpoint(folder, settings)
+        at, state = workers.from_leader((at, state))
+        learner = stack.enter_context(contextlib.closing(settings.learner(workers, state or None)))
         if leads:
             stack.enter_context(_claimed(folder, resume))
-        at, state = team.from_leader((at, state))
         if state:
             learner.restore(state)
         if leads:
             _save(folder, settings, at, curve, learner)
-            _describe(folder, settings, team)
+            _describe(folder, settings, workers)
             curves = stack.enter_context(contextlib.closing(Curves(folder, curve)))
 
         clock, saved = time.perf_counter() - at.seconds, at
         while (done := settings.share_done(at.steps, at.seconds)) < 1:
-            steps, loss = learner.learn(at.rounds, done)
-            if not math.isfinite(loss):
+            steps, metrics = learner.learn(at.rounds, done)
+            if not math.isfinite(loss := metrics["loss"]):
                 raise _diverged(folder, at)
             if at.rounds == 0:
                 clock = time.perf_counter()  # compiling is not training
             at = Position(
-                at.rounds + 1, at.steps + steps, team.from_leader(time.perf_counter() - clock)
+                at.rounds + 1, at.steps + steps, workers.from_leader(time.perf_counter() - clock)
             )
             if not leads:
                 continue

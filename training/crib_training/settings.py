@@ -1,20 +1,41 @@
-"""Training settings: one typed class for each method, read from TOML and `name=value` overrides."""
+"""The settings that all trainers share, read from TOML and `name=value` overrides.
 
+A trainer is a folder beside this file, whose `settings.py` holds one subclass of `Settings`.
+"""
+
+import importlib
+import os
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias
 
 import pydantic
 from pydantic import Field
 
+from crib_env.engine.jit import Array
 from crib_env.errors import BadFile, CribError, one_of, unknown
 from crib_env.rules import Rules
 
+if TYPE_CHECKING:
+    from crib_training.learner import Learner
+    from crib_training.workers import Workers
+
+METHODS = sorted(path.parent.name for path in Path(__file__).parent.glob("*/settings.py"))
 MAX_SETTINGS_BYTES = 1 << 16
-MAX_ROUND = 1 << 20  # moves that PPO holds at once
 DEFAULT_MINUTES = 3.0
 
+
+def _in_words(given: Any) -> str:
+    """For the run's files, which can name an object from Python but never hold it."""
+    if isinstance(given, str | os.PathLike):
+        return str(given)
+    name = getattr(given, "name", getattr(given, "__name__", type(given).__name__))
+    return f"<from Python: {name}>"
+
+
+State: TypeAlias = dict[str, Array]  # the arrays of a checkpoint, by name
+AgentSetting = Annotated[Any, pydantic.PlainSerializer(_in_words, when_used="unless-none")]
 Share = Annotated[float, Field(ge=0, le=1)]
 Width = Annotated[int, Field(ge=1, le=4096)]
 Layers = Annotated[list[Width], Field(min_length=1, max_length=8)]
@@ -26,6 +47,8 @@ class Settings(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(
         extra="forbid", frozen=True, strict=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+    version: ClassVar[int] = 1  # of this method's checkpoints; see `migrate`
 
     method: str
     minutes: float | None = Field(default=None, gt=0, le=1e6)
@@ -57,6 +80,24 @@ class Settings(pydantic.BaseModel):
             name = str(fault["loc"][0])
             raise CribError(f"{name} cannot be {values.get(name)!r}. {fault['msg']}.") from None
 
+    def learner(self, workers: "Workers", saved: State | None = None) -> "Learner":
+        """The method's learner, ready for its first round.
+
+        A run that resumes passes the checkpoint's arrays as `saved`, and then calls `restore`
+        with them. The learner must not then need the files that it first began from.
+        """
+        raise NotImplementedError
+
+    @classmethod
+    def migrate(
+        cls, version: int, values: dict[str, Any], state: State
+    ) -> tuple[dict[str, Any], State]:
+        """A checkpoint's settings and arrays, brought from `version` to the next.
+
+        A setting that is new, and whose default does as before, needs no new version.
+        """
+        raise NotImplementedError
+
     @property
     def game_rules(self) -> Rules:
         return Rules(self.rules, self.target)
@@ -74,77 +115,11 @@ class Settings(pydantic.BaseModel):
         return seconds / 60 / (self.minutes or DEFAULT_MINUTES)
 
 
-class SelfPlaySettings(Settings):
-    method: Literal["selfplay"] = "selfplay"
-    deals: int = Field(default=1024, ge=128, le=65_536, multiple_of=2)
-    """Played by each thread in a round."""
-    updates: int = Field(default=2, ge=1, le=64)
-    """Gradient steps in a round, each on its own part of the deals."""
-    learning_rate: float = Field(default=6e-3, gt=0)
-    """At the start; it falls in a line to zero."""
-    weight_decay: Share = 0.2
-    """Shrinks each weight by this share of the learning rate."""
-    pegging_layers: Layers = [256, 128]
-    """Hidden layers of the pegging network."""
-    discard_layers: Layers = [128, 128]
-    """Hidden layers of the discard network."""
-    traits: Width = 32
-    """Learned features of each card or split."""
-    splits: int = Field(default=3, ge=2, le=15)
-    """How many of a hand's 15 discards are played out."""
-    temperature: float = Field(default=0.05, ge=0, le=100)
-    """In points: how loosely the agent plays while it learns."""
-    exploration: Share = 0.04
-    """How often a deal goes on from a random move."""
-    bfloat16: bool | Literal["auto"] = "auto"
-    """auto uses it where the hardware has instructions for it."""
-    start: str | None = None
-    """A self-play agent to begin from, in place of random weights and the layers above."""
-    opponent: str | None = None
-    """A frozen agent to learn a best response to, in place of self-play."""
-
-
-class PPOSettings(Settings):
-    method: Literal["ppo"] = "ppo"
-    opponents: list[str] = Field(default=["greedy"], min_length=1, max_length=64)
-    """Each game is against one of these. `self` is a pool of the learner's earlier selves."""
-    pool_size: int = Field(default=4, ge=1, le=64)
-    """How many earlier selves are kept."""
-    pool_rounds: int = Field(default=20, ge=1)
-    """Rounds between two additions to the pool."""
-    reward: Literal["points", "margin", "win"] = "margin"
-    """As in the environments."""
-    reward_scale: float = Field(default=0.2, gt=0)
-    """Multiplies the rewards."""
-    episode: Literal["game", "deal"] = "game"
-    """As in the environments."""
-    envs: int = Field(default=512, ge=1, le=65_536)
-    """Games played side by side."""
-    rollout: int = Field(default=32, ge=2, le=1024)
-    """Moves in each game in a round."""
-    batch_size: int = Field(default=1024, ge=2)
-    """Moves in a gradient step."""
-    epochs: int = Field(default=2, ge=1, le=100)
-    """Passes over each round's moves."""
-    learning_rate: float = Field(default=3e-3, gt=0)
-    """At the start; it falls in a line to zero."""
-    gamma: Share = 0.95
-    """The discount."""
-    gae_lambda: Share = 0.6
-    """Of generalised advantage estimation."""
-    entropy: Share = 0.01
-    """The weight of the entropy bonus."""
-    layers: Layers = [128, 64]
-    """Hidden layers of the policy, and of the critic."""
-
-    @pydantic.model_validator(mode="after")
-    def _check_round(self) -> Self:
-        if self.envs * self.rollout > MAX_ROUND:
-            raise CribError(f"envs times rollout may be at most {MAX_ROUND:,}.")
-        return self
-
-
-METHODS: dict[str, type[Settings]] = {"selfplay": SelfPlaySettings, "ppo": PPOSettings}
+def settings_class(method: str) -> type[Settings]:
+    """The class in the `settings.py` of the method's folder."""
+    one_of("training method", method, METHODS)
+    module = importlib.import_module(f"crib_training.{method}.settings")
+    return next(kind for kind in Settings.__subclasses__() if kind.__module__ == module.__name__)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -179,7 +154,7 @@ def parse_overrides(overrides: Iterable[str]) -> dict[str, Any]:
 
 def make_settings(method: str, *layers: dict[str, Any]) -> Settings:
     """Checked settings. Each layer overrides those before it."""
-    one_of("training method", method, METHODS)
+    kind = settings_class(method)
     values: dict[str, Any] = {}
     for layer in layers:
         if layer.get("method", method) != method:
@@ -187,6 +162,4 @@ def make_settings(method: str, *layers: dict[str, Any]) -> Settings:
         if layer.get("minutes") is not None or layer.get("steps") is not None:
             values |= {"minutes": None, "steps": None}
         values |= layer
-    if isinstance(values.get("opponents"), str):
-        values["opponents"] = [values["opponents"]]
-    return METHODS[method](**values)
+    return kind(**values)

@@ -1,9 +1,9 @@
 """The workers that share a round: threads in this process, and other processes under torchrun."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import joblib
 import threadpoolctl
@@ -15,14 +15,16 @@ from crib_env.errors import CribError
 Result = TypeVar("Result")
 
 
-class Team:
+class Workers:
+    """Use it in a `with` block. Every process must call the same methods in the same order."""
+
     def __init__(self, threads: int, device: str) -> None:
         self.rank = int(os.environ.get("RANK", 0))
         self.processes = int(os.environ.get("WORLD_SIZE", 1))
         neighbours = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
         self.threads = threads or max(1, joblib.cpu_count() // neighbours)
         self.size = self.processes * self.threads
-        self.workers = range(self.rank * self.threads, (self.rank + 1) * self.threads)
+        self.numbers = range(self.rank * self.threads, (self.rank + 1) * self.threads)  # ours
         try:
             shared = device == "cuda" and self.processes > 1
             self.device = torch.device(f"cuda:{os.environ['LOCAL_RANK']}" if shared else device)
@@ -31,7 +33,7 @@ class Team:
             cause = str(error).splitlines()[0]
             raise CribError(f"cannot use the device {device!r}: {cause}") from None
 
-    def __enter__(self) -> "Team":
+    def __enter__(self) -> "Workers":
         self._torch_threads = torch.get_num_threads()
         torch.set_num_threads(1)  # a thread for each part of the batch beats threads in each layer
         self._blas_limit = threadpoolctl.threadpool_limits(1, "blas")  # for opponents in NumPy
@@ -62,6 +64,31 @@ class Team:
             distributed.all_reduce(total)
         return total / self.size
 
+    def backward(
+        self,
+        weights: Iterable[torch.Tensor],
+        losses: Callable[..., Mapping[str, torch.Tensor]],
+        *shares: Iterable[Any],
+    ) -> dict[str, float]:
+        """Set each weight's `grad` to the workers' mean gradient of `losses(share)["loss"]`.
+
+        Gives the mean of every number that `losses` names.
+        """
+        weights = list(weights)
+
+        def work(*share: Any) -> tuple[list[str], torch.Tensor]:
+            found = losses(*share)
+            gradients = torch.autograd.grad(found["loss"], weights, materialize_grads=True)
+            parts = *found.values(), *gradients  # one vector, so that processes speak once
+            return list(found), torch.cat([part.detach().reshape(-1) for part in parts])
+
+        (names, *_), vectors = zip(*self.map(work, *shares), strict=True)
+        sizes = [len(names), *(weight.numel() for weight in weights)]
+        metrics, *gradients = torch.split(self.mean(list(vectors)), sizes)
+        for weight, gradient in zip(weights, gradients, strict=True):
+            weight.grad = gradient.view_as(weight)
+        return dict(zip(names, metrics.tolist(), strict=True))
+
     def from_leader(self, value: Result) -> Result:
         """The first process's value, so that all act on one clock and one checkpoint."""
         box = [value]
@@ -69,7 +96,12 @@ class Team:
             distributed.broadcast_object_list(box)
         return box[0]
 
-    def has_fast_bfloat16(self) -> bool:
+    def dtype(self, bfloat16: bool | Literal["auto"]) -> torch.dtype:
+        """The type to compute in. "auto" takes bfloat16 where the hardware is fast at it."""
+        wanted = self._has_fast_bfloat16() if bfloat16 == "auto" else bfloat16
+        return torch.bfloat16 if wanted else torch.float32
+
+    def _has_fast_bfloat16(self) -> bool:
         if self.device.type == "cuda":
             return bool(torch.cuda.is_bf16_supported(including_emulation=False))
         return self.device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

@@ -9,15 +9,15 @@ from crib_env import Rules
 from crib_env.engine.hidden import views_of
 from crib_training import SelfPlaySettings, exploit, train
 from crib_training.selfplay.trainer import SelfPlay
-from crib_training.workers import Team
+from crib_training.workers import Workers
 from playing import ROOT
 
 SMALL = {"deals": 256, "threads": 1, "pegging_layers": [64], "discard_layers": [16], "traits": 8}
 
 
 def test_it_really_learns():
-    with Team(1, "cpu") as team:
-        untrained = SelfPlay(SelfPlaySettings(**SMALL), team).agent()
+    with Workers(1, "cpu") as workers:
+        untrained = SelfPlay(SelfPlaySettings(**SMALL), workers).agent()
     trained = train(SelfPlaySettings(steps=20_000, **SMALL), "run")
     assert match(trained, untrained, 4000).ci95[0] > 0.53
     assert match(trained, "greedy", 4000).ci95[0] > 0.57
@@ -46,8 +46,8 @@ def test_each_thread_has_its_own_program_to_answer():
 
 def test_training_and_play_share_one_network():
 
-    with Team(1, "cpu") as team:
-        learner = SelfPlay(SelfPlaySettings(start="champion", bfloat16=False, **SMALL), team)
+    with Workers(1, "cpu") as workers:
+        learner = SelfPlay(SelfPlaySettings(start="champion", bfloat16=False, **SMALL), workers)
         games = learner.deal(np.random.default_rng(0))
         views = views_of(games, np.arange(len(games)))
         with torch.no_grad():

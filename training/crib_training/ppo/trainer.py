@@ -25,9 +25,10 @@ from crib_env.agent import Agent
 from crib_env.engine.jit import Array
 from crib_env.errors import CribError
 from crib_training.learner import TORCH, Learner, first_weights, to_arrays
+from crib_training.ppo.settings import PPOSettings
 from crib_training.sb3_env import CribbageVecEnv
-from crib_training.settings import PPOSettings
-from crib_training.workers import Team
+from crib_training.settings import State
+from crib_training.workers import Workers
 
 
 class Policy(MaskableActorCriticPolicy):
@@ -78,8 +79,8 @@ class ScaledRewards(VecEnvWrapper):
 
 
 class PPO(Learner):
-    def __init__(self, settings: PPOSettings, team: Team) -> None:
-        if team.processes > 1:
+    def __init__(self, settings: PPOSettings, workers: Workers) -> None:
+        if workers.processes > 1:
             raise CribError("PPO runs in one process. Under torchrun, use `crib train selfplay`.")
         torch.set_num_threads(settings.threads or 1)  # more stall badly whenever a core is busy
         self.settings, self.rules = settings, settings.game_rules
@@ -114,13 +115,13 @@ class PPO(Learner):
             gae_lambda=settings.gae_lambda,
             ent_coef=settings.entropy,
             policy_kwargs={"weights": weights, "rule_set": settings.rules},
-            device=team.device,
+            device=workers.device,
         )
         self.model.set_logger(Logger(None, []))
         assert isinstance(self.model.policy, Policy)
         self.weights, self.optimizers = self.model.policy.weights, [self.model.policy.optimizer]
 
-    def learn(self, number: int, done: float) -> tuple[int, float]:
+    def learn(self, number: int, done: float) -> tuple[int, dict[str, float]]:
         settings = self.settings
         if self.model.num_timesteps == 0:  # a resumed run must not meet its old deals again
             self.model.set_random_seed(
@@ -134,8 +135,8 @@ class PPO(Learner):
             # It would clear the loss if it logged this, its only iteration.
             self.model.learn(steps, reset_num_timesteps=False, log_interval=2)
         except FloatingPointError:
-            return steps, float("nan")
-        return steps, float(self.model.logger.name_to_value["train/loss"])
+            return steps, {"loss": float("nan")}
+        return steps, {"loss": float(self.model.logger.name_to_value["train/loss"])}
 
     def agent(self) -> Agent:
         return PolicyAgent(_policy_part(to_arrays(self.weights)), self.rules)
@@ -147,7 +148,7 @@ class PPO(Learner):
             for name, array in agent.weights.items()
         }
 
-    def restore(self, state: Mapping[str, Array]) -> None:
+    def restore(self, state: State) -> None:
         super().restore(state)
         for place, agent in enumerate(self.pool):
             agent.weights = {name: state[f"pool/{place}/{name}"] for name in agent.weights}

@@ -11,13 +11,16 @@ from crib_agents.neural.value_agent import ValueAgent, agent_shapes
 from crib_agents.neural.value_inputs import Choices
 from crib_env.engine.jit import Array
 from crib_env.errors import CribError
-from crib_training.learner import TORCH, first_weights
+from crib_training.learner import TORCH, first_weights, saved_weights
 from crib_training.selfplay.muon import Muon
-from crib_training.settings import SelfPlaySettings
-from crib_training.workers import Team
+from crib_training.selfplay.settings import SelfPlaySettings
+from crib_training.settings import State
+from crib_training.workers import Workers
 
 
-def _starting_weights(settings: SelfPlaySettings) -> Weights:
+def _starting_weights(settings: SelfPlaySettings, saved: State | None) -> Weights:
+    if saved:
+        return saved_weights(saved)
     if not settings.start:
         layers = {"discard": settings.discard_layers, "pegging": settings.pegging_layers}
         shapes = agent_shapes(layers, settings.traits)
@@ -31,15 +34,14 @@ def _starting_weights(settings: SelfPlaySettings) -> Weights:
 class Student(ValueAgent):
     """The shipped agent, with torch doing its arithmetic."""
 
-    def __init__(self, settings: SelfPlaySettings, team: Team) -> None:
+    def __init__(self, settings: SelfPlaySettings, workers: Workers, saved: State | None) -> None:
         super().__init__({}, settings.game_rules, settings.temperature)
-        self.device, self.decay = team.device, settings.weight_decay
+        self.device, self.decay = workers.device, settings.weight_decay
         self.weights: dict[str, torch.Tensor] = {
-            name: torch.tensor(array, device=team.device, requires_grad=True)
-            for name, array in _starting_weights(settings).items()
+            name: torch.tensor(array, device=workers.device, requires_grad=True)
+            for name, array in sorted(_starting_weights(settings, saved).items())
         }
-        half = team.has_fast_bfloat16() if settings.bfloat16 == "auto" else settings.bfloat16
-        self.dtype = torch.bfloat16 if half else torch.float32
+        self.dtype = workers.dtype(settings.bfloat16)
 
     def optimizers(self) -> list[torch.optim.Optimizer]:
         """Muon for the two phases' matrices, and AdamW for biases, tables and the board."""

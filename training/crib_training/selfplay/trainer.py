@@ -34,9 +34,10 @@ from crib_env.engine.jit import Array
 from crib_env.engine.play import GAME
 from crib_training.learner import TORCH, Learner, to_arrays
 from crib_training.selfplay.model import Student
+from crib_training.selfplay.settings import SelfPlaySettings
 from crib_training.selfplay.targets import every_score, mean_chances
-from crib_training.settings import SelfPlaySettings
-from crib_training.workers import Team
+from crib_training.settings import State
+from crib_training.workers import Workers
 
 MOST_BRANCHES = 2 * (3 + 2 + 1)  # the cards not laid, over both seats' choices in a deal
 CURIOSITY = 1.0  # in points: how much worse a split may look and still often be tried
@@ -65,35 +66,37 @@ class Round(NamedTuple):
 
 
 class SelfPlay(Learner):
-    def __init__(self, settings: SelfPlaySettings, team: Team) -> None:
-        self.settings, self.team, self.rules = settings, team, settings.game_rules
-        self.student = Student(settings, team)
+    def __init__(
+        self, settings: SelfPlaySettings, workers: Workers, saved: State | None = None
+    ) -> None:
+        self.settings, self.workers, self.rules = settings, workers, settings.game_rules
+        self.student = Student(settings, workers, saved)
         self.weights, self.optimizers = self.student.weights, self.student.optimizers()
         # For a best response, seat 1 is frozen. Each worker has its own, since it may be a program.
         name = settings.opponent
-        self.opponents = [load(name, self.rules) if name else None for _ in team.workers]
+        self.opponents = [load(name, self.rules) if name else None for _ in workers.numbers]
+        self.depends_on = list(filter(None, self.opponents))
         self.seats = [0] if name else [0, 1]  # the seats that learn
         self.sides = np.array([1, -1] if name else [0, 0])
         (self.scores,) = self.student.tensors(every_score(self.rules.target, self.sides))
 
-    def learn(self, number: int, done: float) -> tuple[int, float]:
+    def learn(self, number: int, done: float) -> tuple[int, dict[str, float]]:
         """One round: each worker plays its own deals, and all take the same few steps."""
-        settings, team = self.settings, self.team
+        settings, workers = self.settings, self.workers
         board = self.board_table()
-        rngs = [np.random.default_rng([settings.seed, number, worker]) for worker in team.workers]
-        rounds = team.map(functools.partial(self.play, board), self.opponents, rngs)
+        rngs = [
+            np.random.default_rng([settings.seed, number, worker]) for worker in workers.numbers
+        ]
+        rounds = workers.map(functools.partial(self.play, board), self.opponents, rngs)
         rate = settings.learning_rate * min(1, (number + 1) / 10) * (1 - done)
         for update in range(settings.updates):
             part = slice(update, None, settings.updates)
-            mean = team.mean(team.map(functools.partial(self.gradient, part), rounds))
-            sizes = [weight.numel() for weight in self.weights.values()]
-            loss, *gradients = torch.split(mean, [1, *sizes])
-            for weight, gradient in zip(self.weights.values(), gradients, strict=True):
-                weight.grad = gradient.view_as(weight)
+            losses = functools.partial(self.losses, part)
+            metrics = workers.backward(self.weights.values(), losses, rounds)
             for optimizer in self.optimizers:
                 optimizer.param_groups[0]["lr"] = rate
                 optimizer.step()
-        return settings.deals * team.size, loss.item()
+        return settings.deals * workers.size, metrics
 
     @torch.no_grad()
     def board_table(self) -> Array:
@@ -217,8 +220,8 @@ class SelfPlay(Learner):
         actions[theirs] = checked_actions(opponent, views_of(lines, rows[theirs]), rng)
         return actions
 
-    def gradient(self, part: slice, played: Round) -> torch.Tensor:
-        """The loss on a part of a round, and then its gradient, as one vector."""
+    def losses(self, part: slice, played: Round) -> dict[str, torch.Tensor]:
+        """The loss on a part of a round."""
         inputs, wins = self.student.tensors(played.board_inputs[part], played.dealer_chances[part])
         loss = binary_cross_entropy_with_logits(board_log_odds(self.weights, inputs, TORCH), wins)
         for phase, (choices, values, weights) in played.lessons.items():
@@ -230,15 +233,10 @@ class SelfPlay(Learner):
             # Only the differences between a decision's options matter.
             errors = errors - errors.sum(1, keepdim=True) / legal.sum(1, keepdim=True)
             loss = loss + (weights * (errors * legal).square().sum(1)).sum() / len(inputs)
-        gradients = torch.autograd.grad(loss, list(self.weights.values()))
-        return torch.cat([each.reshape(-1) for each in (loss.detach(), *gradients)])
+        return {"loss": loss}
 
     def agent(self) -> Agent:
         return ValueAgent(to_arrays(self.weights), self.rules)
-
-    def close(self) -> None:
-        for opponent in filter(None, self.opponents):
-            opponent.close()
 
 
 def lesson(made: Decisions, wins: Array, board: Array, rule_set: str) -> Lesson:
