@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import time
 from collections.abc import Callable, Collection
 
 import pygame
@@ -13,7 +14,7 @@ from crib_env.render.scene import Scene
 from crib_env.render.table import draw_table, hand_places, open_window
 from crib_env.render.text import cards_label, in_letters, narrate
 
-PAUSE = 900  # milliseconds for which a move stays on view
+PAUSE = 0.9  # seconds for which a move stays on view
 
 
 def prepare_window() -> Callable[[Sitting], None]:
@@ -78,13 +79,13 @@ class Window:
                 prompt = str(error)
 
     def show(
-        self, scene: Scene, prompt: str, raised: Collection[int] = (), pause: int = 0
+        self, scene: Scene, prompt: str, raised: Collection[int] = (), pause: float = 0
     ) -> pygame.Event:
-        """Draw, and wait for a click or a key, or for `pause` milliseconds if there are any."""
+        """Draw, and wait for a click or a key, or for `pause` seconds if there are any."""
         self.screen.blit(
             draw_table(scene, self.sitting.names, raised=raised, prompt=in_letters(prompt))
         )
-        until = pygame.time.get_ticks() + pause
+        until = time.monotonic() + pause
         while True:
             pygame.display.flip()
             event = pygame.event.wait(100)  # not for ever, or Ctrl-C would go unheard
@@ -95,6 +96,6 @@ class Window:
             if (
                 clicked
                 or pressed in (pygame.K_h, pygame.K_SPACE, pygame.K_RETURN)
-                or (pause and pygame.time.get_ticks() >= until)
+                or (pause and time.monotonic() >= until)
             ):
                 return event
