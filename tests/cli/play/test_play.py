@@ -1,10 +1,13 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pygame
 import pytest
 
 import crib_env
+from crib_agents import load
 from crib_cli.play import window
 from crib_cli.play.session import Sitting
 from crib_env import action_cards, card_names
@@ -17,7 +20,7 @@ SAVED = Path("crib-games/game-1.jsonl")
 
 def planned(seed):
     """A whole game against greedy, and the moves to type for it."""
-    sitting, moves = Sitting.begin("greedy", crib_env.Rules(), seed, Path("plan.jsonl")), []
+    sitting, moves = Sitting(crib_env.Game(seed), load("greedy"), Path("plan.jsonl")), []
     while list(sitting.unfold()) and sitting.game.turn is not None:
         action = sitting.game.legal_actions()[0]
         moves.append(card_names(action_cards(sitting.game.hands[0], action)))
@@ -72,6 +75,28 @@ def test_the_end_of_input_saves_and_the_game_resumes(crib):
     assert crib_env.read_record(SAVED).game.events == game.events
     assert "is over" in crib("play", "--resume", status=1).stderr
     assert "exists" in crib("play", "--record", SAVED, status=1).stderr
+
+
+@pytest.mark.parametrize("option", ["--target 121", "--rules standard", "--seed 4"])
+def test_a_resumed_game_goes_on_as_it_began(crib, option):
+    began = "--target", 61, "--rules", "beginner", "--seed", 3
+    crib("play", "greedy", *began)
+    assert "began with" in crib("play", "--resume", *option.split(), status=1).stderr
+    assert "Saved" in crib("play", "--resume", *began).stdout
+
+
+def test_a_file_is_open_in_one_game_at_a_time(crib):
+    _, moves = planned(3)
+    command = sys.executable, "-u", "-m", "crib_cli", "play", "greedy", "--seed", "3"
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as idle:
+        idle.stdout.readline()
+        Path("link.jsonl").symlink_to(SAVED)
+        for path in SAVED, "link.jsonl":
+            refusal = crib("play", "--resume", "--record", path, typed=moves[0], status=1).stderr
+            assert "another `crib play`" in refusal
+        idle.communicate()
+    crib("play", "--resume", "--record", "link.jsonl", typed=moves[0])
+    assert len(crib_env.read_record(SAVED).game.history) >= 2
 
 
 def test_a_saved_game_cannot_choose_code_to_run(crib):
