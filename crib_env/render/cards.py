@@ -6,8 +6,15 @@ import math
 import pygame
 
 from crib_env.cards import JACK, Card
+from crib_env.errors import CribError
 from crib_env.render.scene import FACE_DOWN
 from crib_env.render.text import rank_label
+
+if not getattr(pygame, "IS_CE", False):
+    raise CribError(
+        "plain pygame has been installed over pygame-ce, which drawing needs. To mend that: "
+        "pip uninstall pygame, then pip install --force-reinstall pygame-ce"
+    )
 
 Colour = tuple[int, int, int]
 CARD = 80, 112

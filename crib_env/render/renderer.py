@@ -11,15 +11,13 @@ RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"
 
 
 class Renderer:
-    """`seat` is whose view is drawn: 0, 1, or "all" to see every card."""
+    """`seat` is whose view is drawn, or "all" to see every card."""
 
-    def __init__(self, mode: str | None, seat: int | str) -> None:
+    def __init__(self, mode: str | None, seat: int | str, players: int = 2) -> None:
         if mode is not None:
             one_of("render_mode", mode, RENDER_METADATA["render_modes"])
-        self.mode, self.seat = (
-            mode,
-            (0, 1, None)[one_of("render_seat", str(seat), ["0", "1", "all"])],
-        )
+        one_of("render_seat", str(seat), [*map(str, range(players)), "all"])
+        self.mode, self.seat = mode, None if seat == "all" else int(seat)
         self._shown_at: float | None = None
 
     def show(self, game: Game | None) -> None:

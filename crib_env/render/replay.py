@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from crib_env.game import PLAYERS, Game
 from crib_env.render.scene import scenes
@@ -38,5 +39,9 @@ def replay_gif(
     frames = (Image.fromarray(pixels(draw_table(scene, names, seat or 0))) for scene in told)
     small = (frame.quantize(method=Image.Quantize.FASTOCTREE) for frame in frames)
     pauses = [3000 if scene.showing or scene.winner is not None else 900 for scene in told]
-    with open(path, "xb") as file:  # noqa: PTH123
-        next(small).save(file, "GIF", save_all=True, append_images=small, duration=pauses, loop=0)
+    Path(path).touch(exist_ok=False)
+    try:
+        next(small).save(path, "GIF", save_all=True, append_images=small, duration=pauses, loop=0)
+    except BaseException:
+        Path(path).unlink(missing_ok=True)  # half a GIF would look whole, and block the next try
+        raise

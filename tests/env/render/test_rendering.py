@@ -1,11 +1,16 @@
+import sys
+from pathlib import Path
+
 import gymnasium
 import numpy as np
+import pygame
 import pytest
 from pettingzoo.test import render_test
 from PIL import Image
 
 import crib_env
 from crib_env.render import renderer as rendering
+from crib_env.render import table
 from crib_env.render.replay import replay_gif, replay_text
 from crib_env.render.scene import FACE_DOWN, scene_now, scenes
 from playing import DEAL, after, random_game
@@ -74,3 +79,21 @@ def test_replays():
     replay_gif(game, "game.gif")
     with Image.open("game.gif") as gif:
         assert gif.n_frames >= 15
+
+
+def test_a_gif_that_fails_leaves_no_file_and_spoils_none(monkeypatch):
+    game, frames = random_game(0, moves=6), iter([np.zeros((2, 2, 3), np.uint8)] * 3)
+    Path("old.gif").write_text("mine")
+    with pytest.raises(FileExistsError):
+        replay_gif(game, "old.gif")
+    monkeypatch.setattr(table, "pixels", lambda _: next(frames))
+    with pytest.raises(RuntimeError):
+        replay_gif(game, "new.gif")
+    assert [path.read_text() for path in Path().glob("*.gif")] == ["mine"]
+
+
+def test_plain_pygame_is_named_as_the_cause(monkeypatch):
+    monkeypatch.delattr(pygame, "IS_CE")
+    monkeypatch.delitem(sys.modules, "crib_env.render.cards")
+    with pytest.raises(crib_env.CribError, match="installed over pygame-ce"):
+        import crib_env.render.cards as _  # noqa: F401
