@@ -21,14 +21,13 @@ def score(
     starter: Annotated[str, Option(help="The card that was turned up.")],
     crib: Annotated[bool, Option("--crib", help="Count it as the crib.")] = False,
     rules: RuleSet = "standard",
-    target: Target = 121,
     as_json: AsJson = False,
 ) -> None:
     """Count a hand."""
-    from crib_env import Rules, score_hand
+    from crib_env import score_hand
     from crib_env.render.text import cards_label, coloured
 
-    count = score_hand(" ".join(cards), starter, crib, Rules(rules, target))
+    count = score_hand(" ".join(cards), starter, crib, rules)
     if as_json:
         items = [_with_card_names(item) for item in count.items]
         say_json({"points": count.points, "aloud": str(count), "items": items})

@@ -14,7 +14,7 @@ from crib_env.engine.hidden import views_of
 from crib_env.engine.jit import Array
 from crib_env.errors import CribError, whole_number
 from crib_env.game import FORFEIT, Game
-from crib_env.notation import Cards, parse_cards
+from crib_env.notation import Cards, card_words, parse_cards
 from crib_env.observation import FEATURE_FIELDS, FEATURE_UNIT, LAYOUT, Observer
 from crib_env.records import read_record
 from crib_env.rules import Rules, RulesLike, as_rules
@@ -83,12 +83,12 @@ def hint(
     hand: Cards | View,
     *,
     dealer: bool | None = None,
-    scores: tuple[int, int] = (0, 0),
+    scores: tuple[int, int] | None = None,
     played: Cards = (),
     mine: Cards | None = None,
     starter: Cards | None = None,
     discards: Cards = (),
-    rules: RulesLike = "standard",
+    rules: RulesLike | None = None,
 ) -> list[Advice]:
     """Every discard of six cards, or every legal card of fewer, best first. Or give a `View`.
 
@@ -96,18 +96,26 @@ def hint(
     `dealer`, and which of those are `mine`, are worked out from the play where they can be; six
     cards are the dealer's unless you say otherwise.
     """
+    if not isinstance(dealer, bool | np.bool_ | None):
+        raise CribError(f"dealer must be True or False, not {dealer!r}.")
+    pegging = any(
+        card_words(each) for each in (played, discards, starter, mine) if each is not None
+    )
     if isinstance(hand, View):
+        if pegging or dealer is not None or scores is not None:
+            raise CribError("a View holds the whole position, so give nothing beside it.")
+        if rules is not None and as_rules(rules) != hand.rules:
+            raise CribError(f"that View is of a game under {hand.rules}.")
         if not hand.to_move:
             raise CribError("it is not that seat's turn.")
-        views = [hand]
-    elif len(cards := parse_cards(hand)) == 6:
-        if parse_cards(played) or parse_cards(discards) or starter is not None:
+        return _advise(_coach(hand.rules), [hand])
+    scores, rules = (0, 0) if scores is None else scores, as_rules(rules or "standard")
+    if len(cards := parse_cards(hand)) == 6:
+        if pegging:
             raise CribError("with six cards in hand, nothing is yet discarded, cut or played.")
-        views = [View.of(cards, dealer=dealer is not False, scores=scores, rules=rules)]
+        views = [View.of(cards, dealer=dealer in (None, True), scores=scores, rules=rules)]
     else:
-        views = pegging_views(
-            cards, played, mine, dealer, starter, discards, scores, as_rules(rules)
-        )
+        views = pegging_views(cards, played, mine, dealer, starter, discards, scores, rules)
     return _advise(_coach(views[0].rules), views)
 
 

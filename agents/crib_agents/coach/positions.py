@@ -59,9 +59,11 @@ def pegging_views(
             mine=flags, dealer=deals, discards=thrown or spare[:2], starter=cut or spare[2]
         )
 
-    owners = (
-        [parse_cards(mine, among=laid)] if mine else itertools.combinations(laid, 4 - len(hand))
-    )
+    owners = list(itertools.combinations(laid, 4 - len(hand)))
+    if mine is not None:
+        owners = [parse_cards(mine, among=laid)]
+        if not set(owners[0]) <= set(laid):
+            raise BadCard("every card that you say was yours must be among those played.")
     readings = []
     for own, deals in itertools.product(owners, [True, False] if dealer is None else [dealer]):
         with contextlib.suppress(CribError):

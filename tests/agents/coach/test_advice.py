@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from crib_agents import hint, load, review
@@ -6,7 +7,8 @@ from playing import DEAL, after, observe, random_game
 
 
 def test_discards_are_ranked_with_their_means():
-    advice = hint("5H 5C 6D 7S KD 2C", dealer=False)
+    advice = hint("5H 5C 6D 7S KD 2C", dealer=np.False_)
+    assert advice == hint("5H 5C 6D 7S KD 2C", dealer=False)
     best = advice[0]
     assert (len(advice), card_names(best.cards), best.cost) == (15, "2C KD", 0)
     assert (best.mean_hand, best.mean_crib) == pytest.approx((12.26, 3.72), abs=0.01)
@@ -39,6 +41,14 @@ def test_who_laid_what_is_worked_out():
         ({"hand": "5H 6H 7H 8H", "dealer": True}, "pone leads"),
         ({"hand": "5H 6H 7H 8H", "played": "5H"}, "twice"),
         ({"hand": "5H 6H 7H 8H", "scores": (121, 0)}, "a score must"),
+        ({"hand": "5H 6H 7H", "played": "KC QD", "mine": "KC 2S"}, "among those played"),
+        ({"hand": "5H 6H 7H", "played": "KC QD", "mine": ""}, "no deal leads"),
+        ({"hand": "5H 6H 7H 8H 9H KD", "mine": "KD"}, "nothing is yet"),
+        ({"hand": "5H 6H 7H 8H 9H KD", "dealer": "no"}, "True or False"),
+        ({"hand": Game(0, dealer=1).view(0), "scores": (100, 90)}, "nothing beside it"),
+        ({"hand": Game(0, dealer=1).view(0), "dealer": True}, "nothing beside it"),
+        ({"hand": Game(0, dealer=1).view(0), "starter": "5H"}, "nothing beside it"),
+        ({"hand": Game(0, dealer=1).view(0), "rules": "beginner"}, "standard rules"),
     ],
 )
 def test_impossible_positions_say_why(position, cause):
