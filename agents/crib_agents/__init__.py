@@ -5,8 +5,10 @@ import gymnasium
 from crib_agents.arena.match import match
 from crib_agents.arena.result import MatchResult
 from crib_agents.arena.tournament import Tournament, tournament
+from crib_agents.built_in import BUILT_IN
 from crib_agents.coach.advice import Advice, Mistake, hint, review
-from crib_agents.loading import BUILT_IN, combine, load
+from crib_agents.combining import combine
+from crib_agents.loading import load
 from crib_env.agent import Agent
 
 __all__ = [

@@ -1,39 +1,33 @@
 """`load`: the one function that turns a name, a file or a function into an agent."""
 
 import copy
-import functools
 import hashlib
 import importlib
 import importlib.util
 import os
+import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from crib_agents.agent_files import read_agent
+from crib_agents.built_in import BUILT_IN, built_in, is_built_in
 from crib_agents.neural.sb3 import read_sb3
-from crib_agents.neural.search import SearchingAgent
-from crib_agents.neural.value_agent import ValueAgent
 from crib_agents.protocol import DEFAULT_TIMEOUT, ProgramAgent
-from crib_agents.scripted.baselines import Greedy, Random
-from crib_agents.scripted.expert import Expert
-from crib_agents.scripted.ismcts import ISMCTS
 from crib_agents.storage import AGENT_FILE
-from crib_env.agent import Agent, FunctionAgent, checked_actions
-from crib_env.engine.arrays import take
-from crib_env.engine.jit import Array
-from crib_env.engine.play import NO_CARD
+from crib_env.agent import Agent, FunctionAgent
 from crib_env.errors import BadFile, CribError, unknown
 from crib_env.rules import Rules, RulesLike, as_rules
 
-AgentLike: TypeAlias = Any  # a name, a path, an agent, or a function from observation to action
+AgentLike: TypeAlias = Any  # a name, a path, an agent, a class, or a policy of the user's own
 
-SHIPPED = Path(__file__).parent / "weights"
-SCRIPTED = {"random": Random, "greedy": Greedy, "expert": Expert, "ismcts": ISMCTS}
-LEVELS = {"novice": 0.42, "club": 0.28, "master": 0.15}  # the champion, at these temperatures
-BUILT_IN = (*SCRIPTED, "ppo", *LEVELS, "champion")
+# By suffix. A file that knows its own rules has no use for those that it is given.
+READERS: dict[str, Callable[[Path, Rules], Agent]] = {
+    ".safetensors": lambda path, rules: read_agent(path),
+    ".zip": read_sb3,
+}
+_CODE = re.compile(r"(?P<source>.+\.py|\w+(\.\w+)*):(?P<attribute>\w+)")
 
 
 def load(
@@ -44,119 +38,104 @@ def load(
     `timeout` is how many seconds an `exec:` program may take over one request.
     """
     wanted = None if rules is None else as_rules(rules)
-    if isinstance(agent, Agent):
-        return agent.under(wanted or agent.rules)
-    if not isinstance(agent, str | os.PathLike):
-        return FunctionAgent(agent, wanted or Rules())
-    loaded = _by_name(
-        agent.strip() if isinstance(agent, str) else Path(agent), wanted or Rules(), timeout
-    )
-    loaded.name = os.fspath(agent)
+    if isinstance(agent, str):
+        loaded = _by_name(agent.strip(), wanted or Rules(), timeout)
+        loaded.name = agent
+    elif isinstance(agent, os.PathLike):
+        loaded = _from_file(os.fspath(agent), wanted or Rules())
+        loaded.name = os.fspath(agent)
+    else:
+        loaded = _from_object(agent, wanted or Rules())
     return loaded.under(wanted or loaded.rules)
-
-
-@functools.cache
-def _shipped(name: str) -> Agent:
-    return read_agent(SHIPPED / f"{name}.safetensors")
-
-
-def champion(temperature: float = 0.0) -> ValueAgent:
-    agent = copy.copy(_shipped("champion"))
-    assert isinstance(agent, ValueAgent)
-    agent.temperature = temperature
-    return agent
 
 
 def may_run_code(name: str) -> bool:
     """Such a name must come from the user, and never from a file that could be anyone's."""
-    return ":" in name and not name.startswith(("ismcts:", "champion:"))
+    name = name.strip()
+    return name.startswith("exec:") or (bool(_CODE.fullmatch(name)) and not is_built_in(name))
 
 
-def _by_name(name: str | Path, rules: Rules, timeout: float) -> Agent:
-    if isinstance(name, str):
-        kind, colon, argument = name.partition(":")
-        if name in SCRIPTED:
-            return SCRIPTED[name](rules)
-        if name == "ppo":
-            return copy.copy(_shipped(name))
-        if name in BUILT_IN:
-            return champion(LEVELS.get(name, 0.0))
-        budget = int(argument) if argument.isdecimal() and len(argument) < 20 else argument
-        if colon and kind == "ismcts":
-            return ISMCTS(rules, budget)
-        if colon and kind == "champion":
-            return SearchingAgent(champion(), budget)
-        if colon and kind == "exec":
-            return ProgramAgent(argument, rules, timeout)
-        source, colon, attribute = name.rpartition(":")
-        if colon and attribute.isidentifier() and not os.path.isdir(name):  # noqa: PTH112
-            return copy.copy(load(_users_object(source, attribute)))
+def _from_object(policy: Any, rules: Rules) -> Agent:
+    if isinstance(policy, type):
+        try:
+            policy = policy()
+        except Exception as error:
+            raise CribError(f"cannot make an agent by {policy.__name__}(): {error!r}") from error
+    return policy if isinstance(policy, Agent) else FunctionAgent(policy, rules)
+
+
+def _by_name(name: str, rules: Rules, timeout: float) -> Agent:
+    if is_built_in(name):
+        if os.path.isfile(os.path.join(name, AGENT_FILE)):  # noqa: PTH113, PTH118
+            raise CribError(
+                f"{name!r} is both a built-in agent and a run folder here. "
+                f"Say ./{name} for yours, or builtin:{name} for the built-in."
+            )
+        return built_in(name, rules)
+    kind, colon, rest = name.partition(":")
+    if colon and kind == "builtin":
+        if not is_built_in(rest):
+            raise unknown("built-in agent", rest, BUILT_IN)
+        return built_in(rest, rules)
+    if colon and kind == "exec":
+        return ProgramAgent(rest, rules, timeout)
+    if (code := _CODE.fullmatch(name)) and not os.path.isdir(name):  # noqa: PTH112
+        return _from_code(code["source"], code["attribute"], rules)
+    return _from_file(name, rules)
+
+
+def _from_file(name: str, rules: Rules) -> Agent:
     path = Path(os.path.expanduser(name))  # noqa: PTH111
     if name and os.path.isdir(path):  # noqa: PTH112
-        return read_agent(path / AGENT_FILE)
-    if path.suffix.lower() == ".zip":
-        return read_sb3(path, rules)
-    if path.suffix.lower() == ".safetensors":
-        return read_agent(path)
+        path /= AGENT_FILE
+    if reader := READERS.get(path.suffix.lower()):
+        agent = reader(path, rules)
+        agent.fingerprint, agent.may_hang = _digest(path), False
+        return agent
     if path.suffix == ".py":
         raise CribError(f"say which agent or function in the file, as in {name}:my_agent.")
-    if len(path.parts) > 1 or path.suffix:
-        raise BadFile(f"{name} is not a run folder, a .safetensors file or a .zip file.")
+    if len(path.parts) > 1 or path.suffix or "\\" in name:
+        raise BadFile(f"{name} is not a run folder, or a file ending in {', '.join(READERS)}.")
     raise unknown("agent", name, BUILT_IN)
 
 
-def _users_object(source: str, attribute: str) -> Any:
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _from_code(source: str, attribute: str, rules: Rules) -> Agent:
     """Import the user's own code, which is the one kind of agent that is meant to run code."""
-    path = Path(source).resolve()
-    beside = str(path.parent if source.endswith(".py") else Path.cwd())
-    if beside not in sys.path:
-        sys.path.insert(0, beside)  # so that it can import its neighbours, as under `python`
     try:
-        if source.endswith(".py"):
-            name = f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
-            spec = importlib.util.spec_from_file_location(name, path)
-            assert spec
-            assert spec.loader
-            sys.modules[name] = module = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(module)
-        else:
-            module = importlib.import_module(source)
+        module = _import(source)
         found = getattr(module, attribute)
         found = found() if isinstance(found, type) else found
     except (Exception, SystemExit) as error:
         raise CribError(f"cannot load {source}:{attribute}: {error!r}") from error
     if isinstance(found, str | os.PathLike):
         raise CribError(f"{source}:{attribute} is text, not an agent or a function.")
-    return found
+    agent = copy.copy(_from_object(found, rules))  # it is about to be named
+    if file := getattr(module, "__file__", None):
+        agent.fingerprint = _digest(Path(file))
+    return agent
 
 
-class Combined(Agent):
-    def __init__(self, discard: Agent, pegging: Agent) -> None:
-        super().__init__(pegging.rules)
-        self.discard, self.pegging = discard, pegging
-        self.name = f"{discard.name}+{pegging.name}"
-
-    @property
-    def may_hang(self) -> bool:
-        return self.discard.may_hang or self.pegging.may_hang
-
-    def under(self, rules: Rules) -> Agent:
-        if rules == self.rules:
-            return self
-        return Combined(self.discard.under(rules), self.pegging.under(rules))
-
-    def choose(self, views: Array, rng: np.random.Generator) -> Array:
-        actions, discarding = np.empty(len(views), np.int64), views["starter"] == NO_CARD
-        for agent, own in (self.discard, discarding), (self.pegging, ~discarding):
-            actions[own] = checked_actions(agent, take(views, own.nonzero()[0]), rng)
-        return actions
-
-    def close(self) -> None:
-        self.discard.close()
-        self.pegging.close()
-
-
-def combine(*, discard: AgentLike, pegging: AgentLike, rules: RulesLike | None = None) -> Agent:
-    """An agent that discards like one agent and pegs like another."""
-    pegger = load(pegging, rules)
-    return Combined(load(discard, pegger.rules), pegger)
+def _import(source: str) -> Any:
+    """A module that the user has not imported is run afresh, so two loads share no globals."""
+    is_file = source.endswith(".py")
+    path = Path(source).expanduser().resolve()
+    beside = str(path.parent if is_file else Path.cwd())
+    if beside not in sys.path:
+        sys.path.insert(0, beside)  # so that it can import its neighbours, as under `python`
+    if not is_file:
+        found = None if source in sys.modules else importlib.util.find_spec(source)
+        if not (found and found.origin and found.origin.endswith(".py")):
+            return importlib.import_module(source)
+        path = Path(found.origin)
+    name = f"{path.stem if is_file else source}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    # Not through the loader, whose cached bytecode misses an edit made within a second.
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import copy
 import json
 import os
 import queue
@@ -23,13 +24,12 @@ from crib_env.cards import (
     card_names,
     cards_in,
     discard_action,
-    parse_card,
-    parse_cards,
 )
 from crib_env.engine.hidden import ME
 from crib_env.engine.jit import Array
 from crib_env.engine.play import GAME
 from crib_env.errors import AgentFailure, BadCard, CribError
+from crib_env.notation import parse_card, parse_cards
 from crib_env.rules import Rules
 from crib_env.view import View, views_as_json
 
@@ -96,6 +96,8 @@ class _Program:
 class ProgramAgent(Agent):
     """Starts its program when first asked to move, and again in each copy or child process."""
 
+    may_hang = False  # it keeps its own time
+
     def __init__(self, command: str, rules: Rules, timeout: float = DEFAULT_TIMEOUT) -> None:
         super().__init__(rules)
         try:
@@ -106,9 +108,13 @@ class ProgramAgent(Agent):
             raise CribError("exec: needs a command, as in 'exec:python bot.py'.")
         self.timeout, self._request_size = timeout, FIRST_REQUEST
         self._program: _Program | None = None
+        self.fingerprint = f"exec:{command}"
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_program": None}
+
+    def separate(self) -> Agent:
+        return copy.copy(self)
 
     def choose(self, views: Array, rng: np.random.Generator) -> Array:
         actions: list[int] = []

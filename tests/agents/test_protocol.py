@@ -66,7 +66,7 @@ def test_a_noisy_bot_does_not_block():
         ("time.sleep(100)", "no answer in 1 seconds"),
         ("input(); print('hello', flush=True); input()", "printed b'hello"),
         ("input(); print('{\"moves\": []}', flush=True); input()", "gave 0 moves for 1 views"),
-        ('input(); print(\'{"moves": ["5X"]}\', flush=True); input()', "'5X' is not a card"),
+        ('input(); print(\'{"moves": ["5Z"]}\', flush=True); input()', "'5Z' is not a card"),
         (
             "print(json.dumps({'moves': [json.loads(input())['views'][0]['hand'][0]]}))",
             "expected 2 cards",

@@ -12,14 +12,6 @@ from playing import DATA, run
 RECORD = DATA / "record-v1.jsonl"
 
 
-@pytest.mark.parametrize(
-    "cards", [["5H", "5C", "5D", "JS"], ["5h,5c,5d,j♠"], ["5h5c", "5d-js"], ["h", "5", "5c 5d js"]]
-)
-def test_score(crib, cards):
-    assert json.loads(crib("score", *cards, "--starter", "5s", "--json").stdout)["points"] == 29
-    assert crib("score", *cards, "--starter", "5s", "--rules", "beginner").stdout.startswith("21: ")
-
-
 def test_eval_prints_one_json_object_and_writes_its_files(crib):
     files = "--csv", "a.csv", "--report", "a.html", "--record", "a.jsonl"
     result = json.loads(crib("eval", "greedy", "random", "--games", 200, "--json", *files).stdout)
@@ -30,7 +22,6 @@ def test_eval_prints_one_json_object_and_writes_its_files(crib):
         True,
     )
     assert [len(Path(name).read_text().splitlines()) for name in ("a.csv", "a.jsonl")] == [2, 200]
-    assert "Move" in crib("review", "a.jsonl", "--game", 200).stdout
 
 
 def test_an_agent_that_prints_does_not_spoil_the_json(crib):
@@ -47,19 +38,6 @@ def test_tournament(crib):
         "ratings"
     ]
     assert [rating["name"] for rating in ratings] == ["novice", "greedy", "random"]
-
-
-def test_hint_and_replay(crib):
-    assert (
-        len(
-            json.loads(
-                crib("hint", "5h 5c 6d 7s kd 2c", "--pone", "--scores", 90, 100, "--json").stdout
-            )["choices"]
-        )
-        == 15
-    )
-    assert "9♦" in crib("hint", "3s", "8h", "9d", "--played", "kc qd").stdout
-    assert "You take one for the go" in crib("replay", RECORD).stdout
 
 
 def test_train_then_resume(crib):

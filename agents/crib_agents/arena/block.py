@@ -1,10 +1,7 @@
 """One block of a match: pairs of games on the same cards, played in step, and their tally."""
 
-import contextlib
-import random
-import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +28,7 @@ from crib_env.errors import AgentFailure
 from crib_env.opening import agent_rng
 from crib_env.records import record_lines
 from crib_env.rules import SKUNK, Rules
+from crib_env.user_code import global_generators_seeded
 
 SOURCES = "pegging", "hand", "crib"
 _ARENA = 0xA7E9A  # keeps a match's deals apart from those of a training run with the same seed
@@ -92,23 +90,6 @@ def _play(
             deal_if_due(game)
 
 
-@contextlib.contextmanager
-def _global_generators_seeded(seed: int) -> Iterator[None]:
-    """Users' functions often draw on these, and a match must still repeat."""
-    torch = sys.modules.get("torch")
-    states = random.getstate(), np.random.get_state()  # noqa: NPY002
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    try:
-        with torch.random.fork_rng(devices=[]) if torch else contextlib.nullcontext():
-            if torch:
-                torch.default_generator.manual_seed(seed)
-            yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])  # noqa: NPY002
-
-
 def _play_half(
     agents: Sequence[Agent], terms: Terms, pairs: range, a_seat: int, tally: Array
 ) -> tuple[Array, list[str]]:
@@ -118,7 +99,7 @@ def _play_half(
     games = new_games(seeds, np.zeros(size, np.int64), np.tile(terms.needs[order], (size, 1)))
     firsts, moves, pegging = copied(games), [], np.zeros((size, 2), np.int64)
     rngs = [agent_rng(terms.seed, pairs.start, a_seat, side) for side in range(3)]
-    with _global_generators_seeded(int(rngs[2].integers(2**32))):
+    with global_generators_seeded(int(rngs[2].integers(2**32))):
         while len(waiting_for(games)):
             for side, agent in enumerate(agents):
                 rows = waiting_for(games, a_seat ^ side)

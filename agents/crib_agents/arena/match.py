@@ -16,8 +16,9 @@ import threadpoolctl
 from crib_agents.arena.block import TALLY, Terms, add_tally, play_block
 from crib_agents.arena.result import MatchResult
 from crib_agents.arena.stats import verdict
-from crib_agents.arena.timeout import Watched
-from crib_agents.loading import AgentLike, combine, load
+from crib_agents.arena.timeout import time_limit
+from crib_agents.combining import combine
+from crib_agents.loading import AgentLike, load
 from crib_agents.protocol import DEFAULT_TIMEOUT
 from crib_env.agent import Agent
 from crib_env.engine.jit import Array
@@ -54,7 +55,7 @@ class Lineup(NamedTuple):
                 loaded = load(agent, terms.rules, timeout=self.timeout)
                 if loaded is not agent:  # the caller's own agent is the caller's to close
                     stack.enter_context(loaded)
-                return Watched(loaded, self.timeout)
+                return loaded
 
             agents = [seat(self.a), seat(self.b)]
             if self.only:
@@ -62,6 +63,7 @@ class Lineup(NamedTuple):
                     phases = dict.fromkeys(PHASES, seat(self.partner)) | {self.only: agent}
                     agents[side] = combine(discard=phases["discard"], pegging=phases["pegging"])
                     agents[side].name = agent.name
+            stack.enter_context(time_limit(self.timeout))
             yield agents
 
 

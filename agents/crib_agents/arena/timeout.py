@@ -1,46 +1,34 @@
 """A time limit for agents written in Python, which could otherwise hang a match for ever."""
 
+import contextlib
 import signal
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from types import FrameType
 
-import numpy as np
-
-from crib_env.agent import Agent
-from crib_env.engine.jit import Array
-from crib_env.errors import AgentFailure
+from crib_env.user_code import CURRENT_CALL, Overdue
 
 
-class _Overdue(BaseException):
-    """Not an Exception, so that an agent's own `except` does not swallow it."""
+@contextlib.contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Stop any one call of a user's code that takes longer.
 
+    It needs a timer signal, so it has no effect on Windows or outside the main thread.
+    """
 
-class Watched(Agent):
-    """It needs a timer signal, so it has no effect on Windows or outside the main thread."""
+    def check(number: int, frame: FrameType | None) -> None:
+        if CURRENT_CALL.began is not None and time.monotonic() - CURRENT_CALL.began > seconds:
+            raise Overdue(f"gave no answer in {seconds:g} seconds")
 
-    def __init__(self, agent: Agent, timeout: float) -> None:
-        super().__init__(agent.rules)
-        self.agent, self.name, self.timeout = agent, agent.name, timeout
-
-    def choose(self, views: Array, rng: np.random.Generator) -> Array:
-        in_main_thread = threading.current_thread() is threading.main_thread()
-        if sys.platform == "win32" or not in_main_thread or not self.agent.may_hang:
-            return self.agent.choose(views, rng)
-        self.agent.busy_with = time.monotonic(), None
-        handler = signal.signal(signal.SIGALRM, self._check)
-        timer = signal.setitimer(signal.ITIMER_REAL, self.timeout / 4, self.timeout / 4)
-        try:
-            return self.agent.choose(views, rng)
-        except _Overdue:
-            raise AgentFailure(
-                f"gave no answer in {self.timeout:g} seconds", self.agent.busy_with[1]
-            ) from None
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, *timer)
-            signal.signal(signal.SIGALRM, handler)
-
-    def _check(self, number: int, frame: FrameType | None) -> None:
-        if time.monotonic() - self.agent.busy_with[0] > self.timeout:
-            raise _Overdue
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGALRM, check)
+    timer = signal.setitimer(signal.ITIMER_REAL, seconds / 4, seconds / 4)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        signal.signal(signal.SIGALRM, handler)

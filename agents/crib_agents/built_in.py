@@ -1,0 +1,70 @@
+"""The built-in agents: a table from each name to what makes that agent for some rules."""
+
+import copy
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from crib_agents.agent_files import read_agent
+from crib_agents.neural.search import SearchingAgent
+from crib_agents.neural.value_agent import ValueAgent
+from crib_agents.scripted.baselines import Greedy, Random
+from crib_agents.scripted.expert import Expert
+from crib_agents.scripted.ismcts import ISMCTS
+from crib_env.agent import Agent
+from crib_env.rules import Rules
+
+WEIGHTS = Path(__file__).parent / "weights"
+_read_once = functools.cache(read_agent)
+
+
+def shipped(file: str) -> Agent:
+    """The agent in weights/FILE.safetensors."""
+    return copy.copy(_read_once(WEIGHTS / f"{file}.safetensors"))
+
+
+def first_champion(temperature: float = 0.0) -> ValueAgent:
+    """With a temperature, in points, it strays from its best move."""
+    agent = shipped("champion")
+    assert isinstance(agent, ValueAgent)
+    agent.temperature = temperature
+    return agent
+
+
+MAKERS: dict[str, Callable[[Rules], Agent]] = {
+    "random": Random,
+    "greedy": Greedy,
+    "expert": Expert,
+    "ismcts": ISMCTS,
+    "ppo": lambda rules: shipped("ppo"),
+    "novice": lambda rules: first_champion(0.42),
+    "club": lambda rules: first_champion(0.28),
+    "master": lambda rules: first_champion(0.15),
+    "champion-v1": lambda rules: first_champion(),
+    "champion": lambda rules: first_champion(),
+}
+# Names that also take a number, as in `ismcts:2000`. Each maker checks its own.
+NUMBERED_MAKERS: dict[str, Callable[[Rules, Any], Agent]] = {
+    "ismcts": ISMCTS,
+    "champion-v1": lambda rules, samples: SearchingAgent(first_champion(), samples),
+    "champion": lambda rules, samples: SearchingAgent(first_champion(), samples),
+}
+BUILT_IN = tuple(MAKERS)
+
+
+def is_built_in(name: str) -> bool:
+    kind, colon, _ = name.partition(":")
+    return kind in (NUMBERED_MAKERS if colon else MAKERS)
+
+
+def built_in(name: str, rules: Rules) -> Agent:
+    """A built-in agent, seated. Seated again under other rules, it is looked up again."""
+    kind, colon, text = name.partition(":")
+    number = int(text) if text.isdecimal() and len(text) < 20 else text
+    agent = NUMBERED_MAKERS[kind](rules, number) if colon else MAKERS[kind](rules)
+    agent.name = agent.fingerprint = name
+    agent.may_hang = False
+    agent = agent.under(rules)
+    agent.remake = functools.partial(built_in, name)
+    return agent
