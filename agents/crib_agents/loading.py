@@ -40,7 +40,7 @@ def load(
     wanted = None if rules is None else as_rules(rules)
     if isinstance(agent, str):
         loaded = _by_name(agent.strip(), wanted or Rules(), timeout)
-        loaded.name = agent
+        loaded.name = agent.removeprefix("builtin:")
     elif isinstance(agent, os.PathLike):
         loaded = _from_file(os.fspath(agent), wanted or Rules())
         loaded.name = os.fspath(agent)
