@@ -1,39 +1,59 @@
-"""Agent files: the weights of a trained agent, with the rules and the recipe behind them."""
+"""Agent files: a trained or solved agent, with the rules and the recipe behind it."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from crib_agents.neural.policy_agent import PolicyAgent
 from crib_agents.neural.value_agent import ValueAgent
-from crib_agents.storage import read_arrays, write_arrays
+from crib_agents.storage import Contents, migrated, read_arrays, write_arrays
+from crib_agents.stored_agent import StoredAgent, check_weights
 from crib_env.agent import Agent
 from crib_env.errors import BadFile, CribError
 from crib_env.rules import Rules
 
-KINDS: dict[str, type[ValueAgent | PolicyAgent]] = {"values": ValueAgent, "policy": PolicyAgent}
+KINDS: dict[str, Any] = {
+    "values": ValueAgent,
+    "policy": PolicyAgent,
+}
 
 
 def save_agent(path: Path, agent: Agent, training: Mapping[str, Any]) -> None:
-    assert isinstance(agent, ValueAgent | PolicyAgent)
-    kind = next(name for name, kind in KINDS.items() if isinstance(agent, kind))
+    """Write a file that `read_agent` will accept, or else leave `path` as it was."""
+    kinds = {kind: name for name, kind in KINDS.items()}
+    if type(agent) not in kinds:
+        raise CribError(f"{agent.name} is not a kind of agent that has a file.")
+    if isinstance(agent, StoredAgent):
+        header, arrays = agent.to_file()
+    else:
+        header, arrays = {}, vars(agent)["weights"]
     rules = {"name": agent.rules.name, "target": agent.rules.target}
-    write_arrays(path, "agent", {"kind": kind, "rules": rules, "training": training}, agent.weights)
-
-
-def read_agent(path: Path) -> ValueAgent | PolicyAgent:
-    header, weights = read_arrays(path, "agent")
+    header = header | {"kind": kinds[type(agent)], "rules": rules, "training": training}
     try:
-        kind, trained_for = KINDS[header["kind"]], Rules(**header["rules"])
-        shapes = kind.shapes_like(weights)
-    except (KeyError, TypeError, IndexError, CribError) as error:
+        _agent_in(Contents(header, arrays))
+    except CribError as error:
+        raise CribError(f"{agent.name} cannot be saved: {error}") from None
+    write_arrays(path, "agent", header, arrays)
+
+
+def read_agent(path: Path) -> Agent:
+    """The agent in a file of this format version or an earlier one."""
+    contents = read_arrays(path, "agent")
+    try:
+        kind = KINDS[contents.header["kind"]]
+        return _agent_in(migrated(contents, getattr(kind, "migrations", {})))
+    except CribError as error:
+        raise BadFile(f"{path} is no usable agent: {error}") from None
+    except (LookupError, TypeError, ValueError) as error:
         raise BadFile(f"{path} does not describe an agent: {error!r}.") from None
-    if shapes != {key: array.shape for key, array in weights.items()}:
-        raise BadFile(f"{path} holds weights that do not fit its kind of network.")
-    if not all(each.dtype == np.float32 and np.isfinite(each).all() for each in weights.values()):
-        raise BadFile(f"{path} holds weights that are not finite 32-bit numbers.")
-    agent = kind(weights, trained_for)
-    agent.trained_for = trained_for
+
+
+def _agent_in(contents: Contents) -> Agent:
+    kind, rules = KINDS[contents.header["kind"]], Rules(**contents.header["rules"])
+    if issubclass(kind, StoredAgent):
+        agent: Agent = kind.from_file(contents, rules)
+    else:
+        check_weights(contents.arrays, kind.shapes_like(contents.arrays))
+        agent = kind(contents.arrays, rules)
+    agent.trained_for = rules
     return agent

@@ -1,11 +1,14 @@
-"""Agent files and checkpoints: arrays in safetensors, under a JSON header. Neither holds code."""
+"""Agent files, checkpoints and tables: safetensors arrays under a JSON header. None holds code."""
 
+import contextlib
 import json
 import os
+import secrets
+import shutil
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, BinaryIO, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import safetensors.numpy
@@ -14,66 +17,138 @@ from crib_env.engine.jit import Array
 from crib_env.errors import BadFile
 
 Kind: TypeAlias = Literal["agent", "checkpoint", "table"]
-VERSIONS: dict[Kind, int] = {"agent": 1, "checkpoint": 1, "table": 1}
+VERSIONS: dict[Kind, int] = {"agent": 2, "checkpoint": 2, "table": 1}
 AGENT_FILE = "agent.safetensors"
-MAX_FILE_BYTES = 1 << 30
+DRAFT_SUFFIX = ".partial"
+MAX_FILE_BYTES = 8 << 30
+MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Leave either the old file or the new one, whatever happens on the way."""
-    draft = path.with_name(path.name + ".partial")
+class Contents(NamedTuple):
+    header: dict[str, Any]
+    arrays: dict[str, Array]
+
+
+# From a format version to the step that turns it into the next. Without a step, nothing changed.
+Migrations: TypeAlias = Mapping[int, Callable[[Contents], Contents]]
+
+
+def migrated(contents: Contents, migrations: Migrations) -> Contents:
+    """What a file of any version holds, as today's version would hold it."""
+    kind, version = contents.header["format"], contents.header["version"]
+    for step in range(version, VERSIONS[kind]):
+        if step in migrations:
+            contents = migrations[step](contents)
+    return Contents(contents.header | {"version": VERSIONS[kind]}, contents.arrays)
+
+
+@contextlib.contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """A new, empty file that takes the place of `path` if the block ends well.
+
+    Whatever happens on the way, and whoever else is writing, `path` is one whole file.
+    """
+    if path.exists() and not path.is_file():
+        raise BadFile(f"cannot write {path}: it is a folder or a device.")
+    if not path.parent.is_dir():
+        raise BadFile(f"cannot write {path}: there is no folder {path.parent}.")
+    path = path.resolve()  # a link stays a link
+    draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}{DRAFT_SUFFIX}")
+    draft.touch(exist_ok=False)
     try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
+        if path.exists():
+            shutil.copymode(path, draft)
+        mode = draft.stat().st_mode
+        yield draft
+        with draft.open("rb+") as file:
             os.fsync(file.fileno())
+        draft.chmod(mode)  # a library may have put a private file of its own in the draft's place
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def check_size(path: Path) -> None:
+def write_atomically(path: Path, content: bytes) -> None:
+    with drafted(path) as draft:
+        draft.write_bytes(content)
+
+
+def check_fits(what: object, size: int) -> None:
+    """Refuse a size in bytes that no file may have."""
+    if size > MAX_FILE_BYTES:
+        limit = f"{MAX_FILE_BYTES >> 20:,} MB"
+        raise BadFile(f"{what} takes {size >> 20:,} MB, which is over the limit of {limit}.")
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    """Read everything through this one handle, which stays on its file if that is replaced."""
     if not path.is_file():
         raise BadFile(f"there is no file {path}.")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise BadFile(f"{path} is over the limit of {MAX_FILE_BYTES >> 20:,} MB.")
+    with path.open("rb") as file:
+        check_fits(path, os.fstat(file.fileno()).st_size)
+        yield file
 
 
 def _checksum(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> int:
     checksum = zlib.crc32(json.dumps(header, sort_keys=True).encode())
     for name, array in sorted(arrays.items()):
         layout = f"{name} {array.dtype} {array.shape}".encode()
-        checksum = zlib.crc32(array.tobytes(), zlib.crc32(layout, checksum))
+        checksum = zlib.crc32(array.data, zlib.crc32(layout, checksum))
     return checksum
+
+
+def _read_header(file: BinaryIO) -> dict[str, Any]:
+    """Ours, from the metadata of safetensors' own: eight bytes of length, and then JSON."""
+    length = int.from_bytes(file.read(8), "little")
+    if length > MAX_HEADER_BYTES:
+        raise ValueError("its header is too long")
+    metadata = dict(dict(json.loads(file.read(length))).get("__metadata__", {}))
+    return dict(json.loads(metadata.get("crib-env", "{}")))
 
 
 def write_arrays(
     path: Path, kind: Kind, header: Mapping[str, Any], arrays: Mapping[str, Array]
 ) -> None:
+    """Write a file that `read_arrays` will accept, or else leave `path` as it was."""
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    header = {"format": kind, "version": VERSIONS[kind], **header}
+    check_fits(path, sum(array.nbytes for array in arrays.values()))
+    # The checksum is of the header as it will be read, when its keys have all become text.
+    header = json.loads(json.dumps({"format": kind, "version": VERSIONS[kind], **header}))
     text = json.dumps({**header, "checksum": _checksum(header, arrays)})
-    write_atomically(path, safetensors.numpy.save(arrays, {"crib-env": text}))
+    with drafted(path) as draft:
+        try:
+            safetensors.numpy.save_file(arrays, draft, {"crib-env": text})
+        except safetensors.SafetensorError as error:
+            raise OSError(f"cannot write {path}: {error}") from None
+        check_fits(path, draft.stat().st_size)
 
 
-def read_arrays(path: Path, kind: Kind) -> tuple[dict[str, Any], dict[str, Array]]:
-    check_size(path)
-    try:
-        with safetensors.safe_open(path, "np") as file:
-            text = (file.metadata() or {}).get("crib-env")
-            names = file.keys() if text else []
-            arrays = {name: file.get_tensor(name) for name in names}
-        header = dict(json.loads(text or "{}"))
-    except (safetensors.SafetensorError, ValueError, TypeError, RecursionError) as error:
-        raise BadFile(f"{path} is damaged, or is no safetensors file: {error}.") from None
-    if header.get("format") != kind:
-        found = f"a crib-env {header['format']}" if "format" in header else "not from crib-env"
-        raise BadFile(f"{path} is no {kind} file: it is {found}.")
-    if header.get("version") != VERSIONS[kind]:
-        raise BadFile(
-            f"{path} has format version {header.get('version')}, and this crib-env reads "
-            f"version {VERSIONS[kind]}. Upgrade crib-env."
-        )
+def read_arrays(path: Path, kind: Kind) -> Contents:
+    """A file as it was written, in this format version or an earlier one. See `migrated`."""
+    with opened(path) as file:
+        with _blamed_on(path):
+            header = _read_header(file)
+        if header.get("format") != kind:
+            found = f"a crib-env {header['format']}" if "format" in header else "not from crib-env"
+            raise BadFile(f"{path} is no {kind} file: it is {found}.")
+        version = header.get("version")
+        if type(version) is not int or not 1 <= version <= VERSIONS[kind]:
+            raise BadFile(
+                f"{path} has format version {version}, and this crib-env reads up to "
+                f"version {VERSIONS[kind]}. Upgrade crib-env."
+            )
+        file.seek(0)
+        with _blamed_on(path):  # not through a memory map, which crashes if the file is cut short
+            arrays = safetensors.numpy.load(file.read())
     if header.pop("checksum", None) != _checksum(header, arrays):
         raise BadFile(f"{path} is damaged: its checksum is wrong.")
-    return header, arrays
+    return Contents(header, arrays)
+
+
+@contextlib.contextmanager
+def _blamed_on(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (safetensors.SafetensorError, KeyError, ValueError, TypeError, RecursionError) as error:
+        raise BadFile(f"{path} is damaged, or is no safetensors file: {error}.") from None

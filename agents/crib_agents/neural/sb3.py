@@ -11,7 +11,7 @@ import numpy as np
 
 from crib_agents.neural.layers import NUMPY, Weights, hidden_sizes, layer_shapes, perceptron
 from crib_agents.neural.policy_agent import ObservationAgent
-from crib_agents.storage import MAX_FILE_BYTES, check_size
+from crib_agents.storage import check_fits, opened
 from crib_env.cards import ACTIONS
 from crib_env.engine.jit import Array
 from crib_env.errors import BadFile, needs_extra
@@ -44,11 +44,11 @@ def read_sb3(path: Path, rules: Rules) -> SB3Agent:
     with needs_extra("train", "reading a Stable-Baselines3 model"):
         import torch
 
-    check_size(path)
+    with opened(path) as file:
+        content = file.read()
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
-                raise ValueError(f"it unpacks to over {MAX_FILE_BYTES >> 20:,} MB")
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            check_fits("unpacked, it", sum(member.file_size for member in archive.infolist()))
             arguments = dict(json.loads(archive.read("data")).get("policy_kwargs", {}))
             tensors = torch.load(io.BytesIO(archive.read("policy.pth")), "cpu", weights_only=True)
         state = {str(name): tensor.float().numpy() for name, tensor in tensors.items()}
