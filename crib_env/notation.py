@@ -66,26 +66,30 @@ def parse_card(card: Cards, *, among: Sequence[Card] | None = None, any_suit: bo
     return parse_cards(card, 1, among=among, any_suit=any_suit)[0]
 
 
-def parse_groups(*groups: Cards) -> tuple[list[tuple[Card, ...]], bool]:
-    """Several groups of cards from one deck, and whether every card was given a suit.
+def parse_groups(starter: Cards, *groups: Cards) -> tuple[list[tuple[Card, ...]], bool]:
+    """The starter, if any, and groups of cards from one deck; and whether each card had a suit.
 
-    Books leave suits out, as in `A-2-7-9-J-Q`. Such a card gets the suit that is rarest so far,
-    so that none of them makes a flush.
+    Books leave suits out, as in `A-2-7-9-J-Q`. Such a card gets one that makes neither nobs nor
+    a flush, if it can: the rarest so far.
     """
-    written = [card_words(group) for group in groups]
-    taken = list(parse_cards([word for words in written for word in words if word in _IDS]))
-    with_suits = len(taken) == sum(map(len, written))
-
-    def card_for(word: str) -> Card:
-        if word in _IDS:
-            return _IDS[word]
-        suits = [NAMES[card][1] for card in taken]
-        if not (free := [suit for suit in SUITS if _IDS[word + suit] not in taken]):
-            raise BadCard(f"there are five cards of rank {word}, and a deck has only four.")
-        taken.append(_IDS[word + min(free, key=suits.count)])
-        return taken[-1]
-
-    return [tuple(map(card_for, words)) for words in written], with_suits
+    written = [card_words(group) for group in (starter, *groups)]
+    taken = [word for words in written for word in words if word in _IDS]
+    with_suits = len(parse_cards(taken)) == sum(map(len, written))
+    cut = written[0]
+    for words in written:
+        for place, rank in enumerate(words):
+            if rank in _IDS:
+                continue
+            if not (free := [rank + suit for suit in SUITS if rank + suit not in taken]):
+                raise BadCard(f"there are five cards of rank {rank}, and a deck has only four.")
+            if words is cut:
+                nobs = [rank + name[1] for name in taken if name[0] == "J"]
+            else:
+                nobs = ["J" + name[1] for name in cut]
+            suits = [name[1] for name in taken]
+            words[place] = min((name in nobs, suits.count(name[1]), name) for name in free)[-1]
+            taken.append(words[place])
+    return [tuple(_IDS[word] for word in words) for words in written], with_suits
 
 
 def card_words(cards: Cards) -> list[str]:

@@ -88,20 +88,27 @@ def test_where_suits_do_not_matter_a_bare_rank_is_enough():
 @given(st.lists(st.integers(0, 51), unique=True, min_size=7, max_size=7))
 def test_cards_without_suits_get_ones_that_make_no_flush(cards):
     ranks = [RANKS[card // 4] for card in cards]
-    (hand, starter), with_suits = parse_groups("-".join(ranks[:6]), ranks[6])
+    (starter, hand), with_suits = parse_groups(ranks[6], "-".join(ranks[:6]))
     assert not with_suits
     assert [RANKS[card // 4] for card in hand + starter] == ranks
     assert len({*hand, *starter}) == 7
     assert max(sum(card % 4 == suit for card in hand) for suit in range(4)) < 4
 
 
+@pytest.mark.parametrize("hand", ["2 3 4 J", "JC JD 4 5", "2c 3d 4h J", "J J J 5"])
+@pytest.mark.parametrize("starter", ["5", "5S"])
+def test_cards_without_suits_make_no_nobs(hand, starter):
+    ((cut,), held), _ = parse_groups(starter, hand)
+    assert f"J{SUITS[cut % 4]}" not in card_names(held)
+
+
 def test_groups_share_one_deck():
-    assert parse_groups("5h 6d", (), "7s") == ([(18, 21), (), (27,)], True)
-    assert parse_groups("5 5 5", "5c")[0] == [(17, 18, 19), (16,)]
+    assert parse_groups((), "5h 6d", "7s") == ([(), (18, 21), (27,)], True)
+    assert parse_groups("5c", "5 5 5")[0] == [(16,), (17, 18, 19)]
     with pytest.raises(BadCard, match="twice"):
-        parse_groups("5h 6d", "5h")
+        parse_groups("5h", "5h 6d")
     with pytest.raises(BadCard, match="five cards of rank 5"):
-        parse_groups("5 5 5 5", "5")
+        parse_groups("5", "5 5 5 5")
 
 
 @given(st.text() | st.text("A23456789TJQK10CDHS♥ ,-"))
