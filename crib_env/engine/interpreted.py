@@ -13,26 +13,10 @@ import numpy as np
 _READ_AS_PYTHON = {np.bool_, np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32}
 
 
-class _Record:
-    def __init__(self, fields: np.void) -> None:
-        vars(self)["_fields"] = fields
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in self._fields.dtype.names:
-            raise AttributeError(name)
-        return _wrapped(self._fields[name])
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        self._fields[name] = value
-
-    __getitem__, __setitem__ = __getattr__, __setattr__
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
-        """For `games[row] = record`."""
-        return np.asarray(self._fields)
-
-    def __repr__(self) -> str:
-        return repr({name: _unwrapped(self[name]) for name in self._fields.dtype.names})
+class _Record(np.record):  # type: ignore[misc]
+    def __getattribute__(self, name: str) -> Any:
+        value = super().__getattribute__(name)
+        return value if name == "dtype" else _wrapped(value)
 
 
 class _Array(np.ndarray[Any, Any]):
@@ -51,9 +35,9 @@ def _wrapped(value: Any) -> Any:
     if type(value) in _READ_AS_PYTHON:
         return value.item()
     if type(value) is np.ndarray:
-        return value.view(_Array)
+        return value.view((_Record, value.dtype) if value.dtype.names else value.dtype, _Array)
     if type(value) is np.void:
-        return _Record(value)
+        return value.view((_Record, value.dtype))
     return _each(_wrapped, value) if isinstance(value, tuple) else value
 
 
