@@ -13,9 +13,11 @@ from typing import Any, TypeAlias
 
 from crib_agents.agent_files import read_agent
 from crib_agents.built_in import BUILT_IN, built_in, is_built_in
-from crib_agents.neural.sb3 import read_sb3
+from crib_agents.neural.module_agent import ModuleAgent, is_module
+from crib_agents.neural.onnx_agent import read_onnx
+from crib_agents.neural.sb3 import from_sb3_model, is_sb3_model, read_sb3
 from crib_agents.protocol import DEFAULT_TIMEOUT, ProgramAgent
-from crib_agents.storage import AGENT_FILE
+from crib_agents.storage import AGENT_FILE, ONNX_FILE
 from crib_env.agent import Agent, FunctionAgent
 from crib_env.errors import BadFile, CribError, unknown
 from crib_env.rules import Rules, RulesLike, as_rules
@@ -25,6 +27,7 @@ AgentLike: TypeAlias = Any  # a name, a path, an agent, a class, or a policy of 
 # By suffix. A file that knows its own rules has no use for those that it is given.
 READERS: dict[str, Callable[[Path, Rules], Agent]] = {
     ".safetensors": lambda path, rules: read_agent(path),
+    ".onnx": read_onnx,
     ".zip": read_sb3,
 }
 _CODE = re.compile(r"(?P<source>.+\.py|\w+(\.\w+)*):(?P<attribute>\w+)")
@@ -61,12 +64,16 @@ def _from_object(policy: Any, rules: Rules) -> Agent:
             policy = policy()
         except Exception as error:
             raise CribError(f"cannot make an agent by {policy.__name__}(): {error!r}") from error
+    if is_module(policy):
+        return ModuleAgent(policy, rules)
+    if is_sb3_model(policy):
+        return from_sb3_model(policy, rules)
     return policy if isinstance(policy, Agent) else FunctionAgent(policy, rules)
 
 
 def _by_name(name: str, rules: Rules, timeout: float) -> Agent:
     if is_built_in(name):
-        if os.path.isfile(os.path.join(name, AGENT_FILE)):  # noqa: PTH113, PTH118
+        if os.path.isdir(name) and _agent_file_in(Path(name)).is_file():  # noqa: PTH112
             raise CribError(
                 f"{name!r} is both a built-in agent and a run folder here. "
                 f"Say ./{name} for yours, or builtin:{name} for the built-in."
@@ -87,7 +94,7 @@ def _by_name(name: str, rules: Rules, timeout: float) -> Agent:
 def _from_file(name: str, rules: Rules) -> Agent:
     path = Path(os.path.expanduser(name))  # noqa: PTH111
     if name and os.path.isdir(path):  # noqa: PTH112
-        path /= AGENT_FILE
+        path = _agent_file_in(path)
     if reader := READERS.get(path.suffix.lower()):
         agent = reader(path, rules)
         agent.fingerprint, agent.may_hang = _digest(path), False
@@ -97,6 +104,12 @@ def _from_file(name: str, rules: Rules) -> Agent:
     if len(path.parts) > 1 or path.suffix or "\\" in name:
         raise BadFile(f"{name} is not a run folder, or a file ending in {', '.join(READERS)}.")
     raise unknown("agent", name, BUILT_IN)
+
+
+def _agent_file_in(run: Path) -> Path:
+    if (run / ONNX_FILE).is_file() and not (run / AGENT_FILE).is_file():
+        return run / ONNX_FILE
+    return run / AGENT_FILE
 
 
 def _digest(path: Path) -> str:

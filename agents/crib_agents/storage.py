@@ -19,6 +19,7 @@ from crib_env.errors import BadFile
 Kind: TypeAlias = Literal["agent", "checkpoint", "table"]
 VERSIONS: dict[Kind, int] = {"agent": 2, "checkpoint": 2, "table": 1}
 AGENT_FILE = "agent.safetensors"
+ONNX_FILE = "agent.onnx"  # in its place, in a run that trains a network of the user's own
 DRAFT_SUFFIX = ".partial"
 MAX_FILE_BYTES = 8 << 30
 MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit

@@ -1,80 +1,145 @@
-"""Stable-Baselines3 models with an MLP policy, read without unpickling anything in them."""
+"""Stable-Baselines3 models as agents: live ones, and zips, of which nothing is unpickled.
 
+Each takes its most likely legal action, as `predict(deterministic=True)` does.
+"""
+
+import base64
 import io
 import json
+import pickletools
 import re
+import sys
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from crib_agents.neural.layers import NUMPY, Weights, hidden_sizes, layer_shapes, perceptron
-from crib_agents.neural.policy_agent import ObservationAgent
+from crib_agents.neural.module_agent import ModuleAgent
+from crib_agents.neural.observation_agent import features_of
 from crib_agents.storage import check_fits, opened
-from crib_env.cards import ACTIONS
 from crib_env.engine.jit import Array
-from crib_env.errors import BadFile, needs_extra
-from crib_env.observation import BASE_SIZE, FEATURES_SIZE
+from crib_env.errors import BadFile, CribError, needs_extra
+from crib_env.observation import BASE_SIZE
 from crib_env.rules import Rules
 
-ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
-    "Tanh": np.tanh,
-    "ReLU": NUMPY.relu,
-    "LeakyReLU": lambda x: np.maximum(x, 0.01 * x),
-    "ELU": lambda x: np.where(x > 0, x, np.expm1(x.clip(max=0))),
-    "SiLU": lambda x: x * (1 + np.tanh(x / 2)) / 2,
-}
-_PARTS = "mlp_extractor.policy_net.", "mlp_extractor.value_net.", "action_net.", "value_net."
+STOCK_POLICIES = "stable_baselines3.common.policies", "sb3_contrib.common.maskable.policies"
+ACTIVATIONS = "Tanh ReLU ReLU6 LeakyReLU ELU CELU SELU GELU SiLU Mish Sigmoid Softplus".split()
+_ACTIVATION = re.compile(r"<class 'torch\.nn\.modules\.activation\.(\w+)'>")
+_STOCK_WEIGHT = re.compile(
+    r"(mlp_extractor\.(policy|value)_net\.\d*[02468]|action_net|value_net)\."
+)
+_THE_WAY = (
+    "In Python, give the live model to crib_agents.load, or write one file for it with "
+    "crib_training.export(model, 'mine.onnx')."
+)
 
 
-class SB3Agent(ObservationAgent):
-    def __init__(self, weights: Weights, activation: str, rules: Rules) -> None:
-        super().__init__(rules)
-        self.weights, self.activation = weights, activation
-        self.features = len(weights["mlp.0.weight"]) == FEATURES_SIZE
-
-    def logits(self, observations: Array) -> Array:
-        ops = NUMPY._replace(relu=ACTIVATIONS[self.activation])
-        logits: Array = perceptron(self.weights, "mlp", observations.astype(np.float32), ops)
-        return logits
+def is_sb3_model(thing: object) -> bool:
+    base = sys.modules.get("stable_baselines3.common.base_class")
+    return bool(base and isinstance(thing, base.BaseAlgorithm))
 
 
-def read_sb3(path: Path, rules: Rules) -> SB3Agent:
+def from_sb3_model(model: Any, rules: Rules) -> ModuleAgent:
+    """An agent that plays through the model's own policy, and its `VecNormalize`."""
+    from crib_agents.neural.sb3_policy import PolicyLogits
+
+    name, module = type(model).__name__, PolicyLogits(model)
+    try:
+        if hasattr(model.policy, "lstm_actor"):
+            raise CribError("it has memory. Wrap it in a class with `initial_state` and `act`.")
+        shape = model.observation_space.shape
+        features = features_of(shape[0] if shape and len(shape) == 1 else shape, rules)
+        was_wrapped = model._last_original_obs is not None
+        if module.statistics is None and _were_changed(model._last_obs, was_wrapped, model.env):
+            raise CribError(
+                "a wrapper changed its observations, and it has no VecNormalize now. Load it "
+                "with `env=VecNormalize.load(FILE, env)`."
+            )
+    except CribError as error:
+        raise CribError(f"this {name} model cannot be played: {error}") from None
+    agent = ModuleAgent(module, rules, features)
+    agent.name, agent.samples = name, False
+    return agent
+
+
+def _were_changed(last_observations: Array | None, normalised: bool, env: Any = None) -> bool:
+    """Whether a model learned from other observations than the game's, whose flags are 0 or 1.
+
+    Without any to go by, a `VecNormalize` that is no longer there may have changed them.
+    """
+    if last_observations is None:
+        return normalised and not hasattr(env, "norm_obs")
+    return not np.isin(last_observations[:, :BASE_SIZE], (0, 1)).all()
+
+
+def read_sb3(path: Path, rules: Rules) -> ModuleAgent:
+    """The agent in a zip, if the zip says all that is needed to play it as it was trained."""
     with needs_extra("train", "reading a Stable-Baselines3 model"):
         import torch
 
     with opened(path) as file:
-        content = file.read()
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            check_fits("unpacked, it", sum(member.file_size for member in archive.infolist()))
-            arguments = dict(json.loads(archive.read("data")).get("policy_kwargs", {}))
-            tensors = torch.load(io.BytesIO(archive.read("policy.pth")), "cpu", weights_only=True)
-        state = {str(name): tensor.float().numpy() for name, tensor in tensors.items()}
-    except Exception as error:  # zipfile, zlib, json and torch each have several of their own
-        cause = (str(error) or repr(error)).splitlines()[0]
-        raise BadFile(f"{path} is damaged, or is no Stable-Baselines3 model: {cause}") from None
+        try:
+            with zipfile.ZipFile(file) as archive:
+                check_fits("unpacked, it", sum(member.file_size for member in archive.infolist()))
+                facts, pickled = json.loads(archive.read("data")), archive.read("policy.pth")
+            weights = torch.load(io.BytesIO(pickled), "cpu", weights_only=True)
+            agent = _stock_agent(facts, weights, rules)
+        except CribError as error:
+            raise BadFile(f"{path} cannot be played: {error}") from None
+        except Exception as error:  # zipfile, zlib, json and torch each have several of their own
+            cause = (str(error) or repr(error)).splitlines()[0]
+            raise BadFile(f"{path} is damaged, or is no Stable-Baselines3 model: {cause}") from None
+    agent.samples = agent.may_hang = False
+    return agent
 
-    activation = re.sub(r".*\.|'>", "", str(arguments.get("activation_fn", "Tanh")))
-    if activation not in ACTIVATIONS:
-        raise BadFile(f"{path} uses {activation}. Supported: {', '.join(ACTIVATIONS)}.")
-    custom = "features_extractor_class" in arguments
+
+def _stock_agent(facts: dict[str, Any], weights: dict[str, Any], rules: Rules) -> ModuleAgent:
+    network = _stock_network(facts, weights)
+    size = network[0].in_features
+    features = features_of(size, rules)
+    if _were_changed(_last_observations(facts, size), facts.get("_last_original_obs") is not None):
+        raise CribError(
+            "it was trained under VecNormalize or another wrapper of observations, which a zip "
+            f"leaves out. {_THE_WAY}"
+        )
+    return ModuleAgent(network, rules, features)
+
+
+def _stock_network(facts: dict[str, Any], weights: dict[str, Any]) -> Any:
+    """The actor of an MlpPolicy. A custom policy's layers may have the same names, and differ."""
+    import torch
+
+    arguments = facts["policy_kwargs"]
+    extractor = arguments.get("features_extractor_class", "stable_baselines3.FlattenExtractor")
     if (
-        custom
-        or "action_net.bias" not in state
-        or not all(name.startswith(_PARTS) for name in state)
+        facts["policy_class"]["__module__"] not in STOCK_POLICIES
+        or not re.search(r"\bstable_baselines3\..*FlattenExtractor", extractor)
+        or not all(_STOCK_WEIGHT.match(name) for name in weights)
     ):
-        raise BadFile(f"{path} is not a PPO, MaskablePPO or A2C model with a plain MlpPolicy.")
-    layers = [name.removesuffix("bias") for name in state if re.match(f"{_PARTS[0]}.*bias", name)]
-    weights = {}
-    for number, layer in enumerate([*layers, "action_net."]):
-        weights[f"mlp.{number}.weight"] = state.get(layer + "weight", np.zeros(0)).T
-        weights[f"mlp.{number}.bias"] = state[layer + "bias"]
-    sizes = [*hidden_sizes(weights, "mlp"), ACTIONS]
-    fitting = [layer_shapes("mlp", [inputs, *sizes]) for inputs in (BASE_SIZE, FEATURES_SIZE)]
-    if {name: array.shape for name, array in weights.items()} not in fitting:
-        raise BadFile(f"{path} was trained on other observations or actions than cribbage's.")
-    if not all(np.isfinite(array).all() for array in weights.values()):
-        raise BadFile(f"{path} holds weights that are not finite.")
-    return SB3Agent(weights, activation, rules)
+        raise CribError(f"it is not PPO, MaskablePPO or A2C with the stock MlpPolicy. {_THE_WAY}")
+    named = _ACTIVATION.fullmatch(arguments.get("activation_fn", str(torch.nn.Tanh)))
+    if not named or named[1] not in ACTIVATIONS:
+        raise CribError(f"its activation is none of {', '.join(ACTIVATIONS)}. {_THE_WAY}")
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise CribError("its weights are not finite.")
+
+    hidden = [name for name in weights if re.match(r"mlp_extractor\.policy_net.*weight", name)]
+    layers = []
+    for name in [*hidden, "action_net.weight"]:
+        weight, bias = weights[name], weights[name.removesuffix("weight") + "bias"]
+        # Made without weights, since drawing some would move the user's random generator on.
+        layer = torch.nn.Linear(weight.shape[1], weight.shape[0], device="meta")
+        layer.load_state_dict({"weight": weight, "bias": bias}, assign=True)
+        layers += [layer, getattr(torch.nn, named[1])()]
+    return torch.nn.Sequential(*layers[:-1]).eval()
+
+
+def _last_observations(facts: dict[str, Any], size: int) -> Array | None:
+    """(envs, size): what the policy saw last. Its pickle is only searched, for the raw bytes."""
+    if facts.get("_last_obs") is None:
+        return None
+    steps = pickletools.genops(base64.b64decode(facts["_last_obs"][":serialized:"]))
+    raw = max((value for _, value, _ in steps if isinstance(value, bytes | bytearray)), key=len)
+    width = len(raw) // (facts["n_envs"] * size)
+    return np.frombuffer(raw, np.int8 if width == 1 else f"f{width}").reshape(-1, size)
