@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint test-all
+.PHONY: run test lint docs test-all
 
 run: .venv/with-train
 	$(BIN)/crib train selfplay --minutes 2
@@ -15,8 +15,12 @@ lint: .venv/with-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-all: test .venv-outside/ready
+docs: .venv/with-dev
+	$(BIN)/pdoc --no-show-source -o site crib_env crib_env.single crib_env.openspiel crib_agents crib_training
+
+test-all: test .venv-lowest/ready .venv-outside/ready
 	$(BIN)/pytest -q -m heavy
+	.venv-lowest/bin/pytest -q -n logical --maxprocesses 4
 	.venv-outside/bin/pytest -q -m "not heavy" tests/env tests/outside/test_other_libraries.py
 
 .venv/with-%: pyproject.toml constraints.txt
@@ -24,7 +28,14 @@ test-all: test .venv-outside/ready
 	$(BIN)/pip install -q -c constraints.txt -e '.[$*]'
 	touch $@
 
-# RLlib pins the oldest Gymnasium that we support, so this also checks that bound.
+# Every lower bound in pyproject.toml. Releases that old have wheels only up to Python 3.12.
+.venv-lowest/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-lowest
+	$(PYTHON) tests/outside/lowest.py > .venv-lowest/constraints.txt
+	.venv-lowest/bin/pip install -q -c .venv-lowest/constraints.txt -e '.[dev]'
+	touch $@
+
+# RLlib pins an older Gymnasium.
 .venv-outside/ready: pyproject.toml tests/outside/requirements.txt
 	$(PYTHON) -m venv .venv-outside
 	.venv-outside/bin/pip install -q -r tests/outside/requirements.txt -e .

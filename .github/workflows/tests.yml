@@ -17,4 +17,7 @@ jobs:
           python-version: "3.11"
       - run: .ci/run
       - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
-        run: make test-all
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y xvfb xdotool
+          make test-all
