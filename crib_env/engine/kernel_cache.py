@@ -17,9 +17,9 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import caching, serialize
+from numba.core import caching, imputils, serialize
 from numba.core.compiler import CompileResult
-from numba.core.typing.templates import builtin_registry
+from numba.core.typing import templates
 
 MAX_BYTES = 200_000_000  # in one folder; several times what all the kernels together take
 _LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}  # known by their versions
@@ -77,7 +77,7 @@ class _Walk:
             earlier = () if value.py_func in self.functions else value._cache.compiled_from
             return sorted({self.function(value.py_func), *earlier})
         if isinstance(value, FunctionType):
-            return self.function(value), [self.function(each) for each in _overloads(value)]
+            return self.function(value), [self.function(each) for each in _stand_ins(value)]
         if hasattr(value, "__wrapped__"):  # by another of Numba's decorators
             return self.value(value.__wrapped__), getattr(value, "targetoptions", None)
         return value
@@ -94,11 +94,13 @@ class _Walk:
         return self.functions[function]
 
 
-def _overloads(function: FunctionType) -> list[FunctionType]:
-    """What `numba.extending.overload` compiles in place of a plain function."""
-    kinds = [kind for value, kind in builtin_registry.globals if value is function]
-    templates = [template for kind in kinds for template in kind.templates]
-    return [each._overload_func for each in templates if hasattr(each, "_overload_func")]
+@functools.cache
+def _stand_ins(function: FunctionType) -> list[FunctionType]:
+    """What Numba compiles in place of a plain function, by `overload` or `lower_builtin`."""
+    kinds = [kind for value, kind in templates.builtin_registry.globals if value is function]
+    found = [getattr(each, "_overload_func", None) for kind in kinds for each in kind.templates]
+    found += [lower for lower, value, _ in imputils.builtin_registry.functions if value is function]
+    return list(filter(None, found))
 
 
 @functools.cache

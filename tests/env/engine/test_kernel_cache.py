@@ -71,6 +71,8 @@ def test_a_changed_callee_is_compiled_again_however_it_was_imported(fresh, calle
         "@numba.njit\ndef two(): return {}",
         "@numba.extending.register_jitable\ndef two(): return {}",
         "def two(): pass\n@numba.extending.overload(two)\ndef _(): return lambda: {}",
+        "def two(): pass\nnumba.extending.type_callable(two)(lambda _: lambda: numba.int64)\n"
+        "numba.extending.lower_builtin(two)(lambda c, *_: c.get_constant(numba.int64, {}))",
         "@kernel\ndef two(n=1): return {} if n == 0 else two(n - 1)",
     ],
 )
