@@ -16,7 +16,7 @@ lint: .venv/with-dev
 	$(BIN)/lint-imports
 
 docs: .venv/with-dev
-	$(BIN)/pdoc --no-show-source -o site crib_env crib_env.single crib_env.openspiel crib_agents crib_training
+	$(BIN)/python docs/reference.py site
 
 test-all: test .venv-lowest/ready .venv-outside/ready
 	$(BIN)/pytest -q -m heavy
