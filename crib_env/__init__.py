@@ -5,15 +5,17 @@ import os
 import pettingzoo
 
 from crib_env.agent import Agent
-from crib_env.cards import action_cards, card_names, parse_card, parse_cards
+from crib_env.cards import action_cards, card_names
 from crib_env.counting import Count, Item, score_hand, score_hands, score_play
 from crib_env.envs.aec import CribbageEnv
 from crib_env.envs.batch import BatchEnv, Step
+from crib_env.envs.parallel import ParallelCribbageEnv
 from crib_env.envs.transitions import Transitions, read_transitions
 from crib_env.errors import AgentFailure, BadCard, BadFile, CribError, IllegalMove
 from crib_env.events import Event
 from crib_env.game import Game
-from crib_env.observation import LAYOUT
+from crib_env.notation import parse_card, parse_cards
+from crib_env.observation import LAYOUT, STATE_LAYOUT, observation_layout, state_layout
 from crib_env.records import GameRecord, read_record, read_records, record_line
 from crib_env.rules import Rules
 from crib_env.search import GameBatch, determinize, determinize_batch, random_playouts, rollout
@@ -21,6 +23,7 @@ from crib_env.view import View
 
 __all__ = [
     "LAYOUT",
+    "STATE_LAYOUT",
     "Agent",
     "AgentFailure",
     "BadCard",
@@ -35,6 +38,7 @@ __all__ = [
     "GameRecord",
     "IllegalMove",
     "Item",
+    "ParallelCribbageEnv",
     "Rules",
     "Step",
     "Transitions",
@@ -44,6 +48,8 @@ __all__ = [
     "determinize",
     "determinize_batch",
     "env",
+    "observation_layout",
+    "parallel_env",
     "parse_card",
     "parse_cards",
     "random_playouts",
@@ -55,8 +61,10 @@ __all__ = [
     "score_hand",
     "score_hands",
     "score_play",
+    "state_layout",
 ]
 
-env = CribbageEnv
+env, parallel_env = CribbageEnv, ParallelCribbageEnv
 pettingzoo.register("aec", "crib_env/cribbage-v0", entry_point=env)
+pettingzoo.register("parallel", "crib_env/cribbage-v0", entry_point=parallel_env)
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would spoil JSON on standard output

@@ -1,7 +1,6 @@
 """The agent interface, and the checks on what an agent answers."""
 
 import copy
-import dataclasses
 import functools
 import json
 import operator
@@ -14,15 +13,17 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from crib_env.cards import ACTIONS
-from crib_env.engine.arrays import copied
+from crib_env.engine.arrays import copied, first_illegal
 from crib_env.engine.jit import Array, kernel
-from crib_env.engine.play import GAME, is_legal
+from crib_env.engine.play import is_legal
 from crib_env.engine.scoring import rulebook
+from crib_env.engine.table import game_dtype
 from crib_env.errors import AgentFailure, CribError
+from crib_env.legality import why_illegal
 from crib_env.observation import Observer, read_observations
 from crib_env.rules import Rules, RulesLike, as_rules
 from crib_env.user_code import CURRENT_CALL, Overdue, State, as_array, call_policy, separate_copy
-from crib_env.view import View, why_illegal
+from crib_env.view import View
 
 Answer = TypeVar("Answer")
 SUM_TOLERANCE = 1e-3  # how far from 1 an agent's probabilities may add up to
@@ -151,12 +152,12 @@ class Agent:
                     raise CribError(f"{self.name} plays {self.rules}, and not {view.rules}.")
                 if not view.to_move:
                     raise CribError("cannot act on that view: it is not that seat's turn.")
-            records = np.frombuffer(bytearray().join(view.key for view in views), GAME)
-            return records, isinstance(observation, View)
+            raw = bytearray().join(view.key for view in views)
+            return np.frombuffer(raw, game_dtype(self.rules)), isinstance(observation, View)
         if isinstance(observation, Mapping):
             observation = observation.get("observation")
         flat = as_array(observation)
-        return read_observations(flat[None] if flat.ndim == 1 else flat), flat.ndim == 1
+        return read_observations(flat[None] if flat.ndim == 1 else flat, self.rules), flat.ndim == 1
 
     def close(self) -> None:
         """Release whatever the agent holds, such as a child process."""
@@ -173,7 +174,7 @@ class Agent:
 
 def _alike(rules: Rules, other: Rules) -> bool:
     """Whether they differ in nothing but the target."""
-    return rules == other or dataclasses.replace(rules, target=other.target) == other
+    return (rules.name, rules.players) == (other.name, other.players)
 
 
 def _as_views(observation: Any) -> list[View]:
@@ -236,7 +237,7 @@ class FunctionAgent(Agent):
     def _call(self, method: Any, views: Array, state: State, convert: Any) -> tuple[Array, State]:
         if state is None and self._has("initial_state") and self.initial_state(1) is not None:
             raise AgentFailure("has memory, but was asked without a state from `initial_state`")
-        observations, masks = Observer(self.rules.name, self.features).observe(views)
+        observations, masks = Observer(self.rules, self.features).observe(views)
         return call_policy(method, self.batched, observations, masks, state, convert)
 
 
@@ -255,14 +256,6 @@ def sample(probabilities: Array, rng: np.random.Generator) -> Array:
     running = probabilities.cumsum(axis=1, dtype=np.float64)
     actions: Array = (running > rng.random((len(running), 1)) * running[:, -1:]).argmax(axis=1)
     return actions
-
-
-@kernel
-def first_illegal(games: Array, actions: Array) -> int:
-    for row in range(len(games)):
-        if not (0 <= actions[row] < ACTIONS and is_legal(games[row], actions[row])):
-            return row
-    return -1
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crib_env.cards import JACK, Card, card_names, card_set
-from crib_env.engine.bits import size
+from crib_env.engine.bits import rank_of, size, suit_of
 from crib_env.engine.jit import Array, kernel
 from crib_env.engine.scoring import (
     combination_points,
@@ -21,11 +21,12 @@ from crib_env.engine.scoring import (
 )
 from crib_env.errors import BadCard, CribError
 from crib_env.notation import Cards, parse_card, parse_cards
-from crib_env.rules import RulesLike, as_rules
+from crib_env.rules import MAX_COUNT, RulesLike, as_rules
 
 _UNITS = "zero one two three four five six seven eight nine"
 _TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty"
 NUMBERS = f"{_UNITS} {_TEENS}".split() + [f"twenty-{unit}" for unit in _UNITS.split()[1:]]
+MAX_PILE = 13  # cards: all the aces, twos and threes, and a four
 _SETS = {2: "pair", 3: "three of a kind", 4: "four of a kind"}
 
 
@@ -68,7 +69,11 @@ def _itemise(ranks: Array, hand: int, starter: Card, crib: bool, books: Array) -
     for chosen in range(1, 32):
         fifteen, of_a_rank, run = combination_points(ranks, chosen, books[0])
         points[0, chosen], points[1, chosen], points[2, chosen] = fifteen, of_a_rank, run
-    return points, flush_points(hand, starter & 3, crib, books[0]), nobs_points(hand, starter & 3)
+    return (
+        points,
+        flush_points(hand, suit_of(starter), crib, books[0]),
+        nobs_points(hand, suit_of(starter)),
+    )
 
 
 def score_hand(
@@ -78,26 +83,26 @@ def score_hand(
     five = parse_cards([*parse_cards(hand, 4), parse_card(starter)])
     books = rulebook(as_rules(rules).name)
     points, flush, nobs = _itemise(
-        np.array(five) >> 2, card_set(five[:4]), five[4], bool(crib), books
+        rank_of(np.array(five)), card_set(five[:4]), five[4], bool(crib), books
     )
     items = []
     for combination, chosen in np.argwhere(points).tolist():
         cards = tuple(card for place, card in enumerate(five) if chosen >> place & 1)
         kind = ("fifteen", _SETS.get(len(cards), ""), "run")[combination]
         items.append(Item(kind, int(points[combination, chosen]), cards))
-    jack = 4 * JACK + five[4] % 4
+    jack = 4 * JACK + suit_of(five[4])
     return _count([*items, Item("flush", flush, five[:flush]), Item("nobs", nobs, (jack,))])
 
 
 def score_play(pile: Cards, rules: RulesLike = "standard") -> Count:
     """What the last card laid on a pile scores, the go aside."""
     cards = parse_cards(pile)
-    if not 1 <= len(cards) <= 8:
-        raise BadCard(f"a pile has from 1 to 8 cards, not {len(cards)}.")
+    if not 1 <= len(cards) <= MAX_PILE:
+        raise BadCard(f"a pile has from 1 to {MAX_PILE} cards, not {len(cards)}.")
     ranks = count = 0
     for card in cards:
-        ranks, count = onto(ranks, card >> 2), count + pips(card >> 2)
-    if count > 31:
+        ranks, count = onto(ranks, rank_of(card)), count + pips(rank_of(card))
+    if count > MAX_COUNT:
         raise BadCard(f"{card_names(cards)} counts {count}, and a pile may not pass 31.")
     alike, run = set_length(ranks), run_length(ranks)
     sets = rulebook(as_rules(rules).name)["sets"][0]

@@ -6,6 +6,8 @@ import operator
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 
 class CribError(ValueError):
     """Anything that is wrong with the input rather than with this library."""
@@ -56,6 +58,13 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     if number is None or not low <= number <= high:
         raise CribError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
     return number
+
+
+def true_or_false(name: str, value: Any) -> bool:
+    """Refuses such values as the text "false", which Python would take for true."""
+    if not isinstance(value, bool | np.bool_ | int | np.integer) or value not in (0, 1):
+        raise CribError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
 
 
 @contextlib.contextmanager

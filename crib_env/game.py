@@ -1,42 +1,45 @@
 """One game, with exact cards and checked moves."""
 
-from collections.abc import Iterator
-from typing import Any
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from crib_env.cards import (
-    ACTIONS,
-    Card,
-    Cards,
-    card_names,
-    cards_in,
-    discard_action,
-    parse_card,
-    parse_cards,
-)
-from crib_env.engine.arrays import copied
+from crib_env.cards import Card, card_names, card_set, cards_in
+from crib_env.engine.arrays import copied, discarding, winners
+from crib_env.engine.dealing import deal_if_due, is_fresh, stack_deck
 from crib_env.engine.hidden import views_of
 from crib_env.engine.jit import Array, kernel
-from crib_env.engine.play import (
-    NO_CARD,
-    NOBODY,
-    forfeit,
-    is_legal,
-    move,
-    step_stacked,
-)
+from crib_env.engine.play import action_moving, cards_moved, forfeit, is_legal, move, step_stacked
 from crib_env.engine.scoring import rulebook
+from crib_env.engine.table import NO_CARD, NOBODY, crib_of, is_over
 from crib_env.errors import IllegalMove, whole_number
-from crib_env.events import Event, deal_event, move_events
-from crib_env.opening import Deals, Opening, as_seed
-from crib_env.rules import SKUNK, Rules, RulesLike, as_rules
-from crib_env.view import View, legal_actions, why_illegal
+from crib_env.events import Event, deal_event, forfeit_event, move_events
+from crib_env.legality import as_action, legal_actions, why_illegal
+from crib_env.notation import Cards, parse_card, parse_cards
+from crib_env.opening import NO_DEALS, Deals, Opening, as_seed
+from crib_env.rules import Rules, RulesLike, as_rules
+from crib_env.view import View
 
-PLAYERS = "player_0", "player_1"
+__all__ = ["FORFEIT", "PLAYERS", "Game", "as_action", "player_names"]  # as_action has moved
+
 FORFEIT = -1  # in a game's history
 _ONLY_ROW = np.zeros(1, np.int64)
-NO_DEALS = np.zeros((0, 3), np.int64)
+
+
+def player_names(players: int) -> tuple[str, ...]:
+    return tuple(f"player_{seat}" for seat in range(players))
+
+
+PLAYERS = "player_0", "player_1"
+
+
+class Undone(NamedTuple):
+    """A move that was taken back."""
+
+    move: int  # its number in the game, from 1
+    cards: tuple[Card, ...]
 
 
 @kernel
@@ -55,26 +58,39 @@ def _move(games: Array, action: int, books: Array) -> None:
     move(games[0], action, books[0])
 
 
-def as_action(action: Any) -> int:
-    return whole_number("an action", action, 0, ACTIONS - 1)
+@kernel
+def _deal_on(games: Array, deals: Array) -> None:
+    deal_if_due(games[0])
+    stack_deck(games[0], deals)
 
 
 class Game:
-    """A game between seats 0 and 1. It knows every card, so give agents a `view` instead.
+    """A game between seats 0, 1 and so on. It knows every card, so give agents a `view` instead.
 
-    Without a `dealer`, the players cut for it. `deals` fixes the first deals, each as (seat 0's
-    six, seat 1's six, starter); later ones come from the seed.
+    Args:
+        seed: Fixes the cut and the cards of every deal. By default it is drawn at random.
+        dealer: The first dealer's seat. By default the players cut for it.
+        scores: Each side's at the start.
+        deals: The first deals, each as every seat's cards, then with three players the card dealt
+            to the crib, then the starter if there is one. Later deals come from the seed.
+        rules: A `Rules`, or the name of one.
+        players: 2, 3 or 4, if the rules do not say.
+
+    Attributes:
+        history: The actions so far, with -1 for a forfeit.
+        undone: The moves that `undo` has taken back, each as its number and its cards.
     """
 
     def __init__(
         self,
         seed: int | None = None,
         dealer: int | None = None,
-        scores: tuple[int, int] = (0, 0),
+        scores: Sequence[int] | None = None,
         deals: Deals | None = (),
         rules: RulesLike = "standard",
+        players: int | None = None,
     ) -> None:
-        rules = as_rules(rules)
+        rules = as_rules(rules, players)
         opening = Opening.of(rules, dealer, scores, deals)
         self._begin(opening.start(np.array([as_seed(seed)])), rules, opening.deals)
 
@@ -87,7 +103,8 @@ class Game:
 
     def _begin(self, records: Array, rules: Rules, deals: Array) -> None:
         self.rules, self.records, self.fixed_deals = rules, records, deals
-        self.history: list[int] = []  # the actions so far
+        self.history: list[int] = []
+        self.undone: tuple[Undone, ...] = ()
         self._first = copied(records)
         self._log: tuple[Game, list[Event]] | None = None
 
@@ -97,6 +114,7 @@ class Game:
 
     def _apply(self, action: int) -> None:
         if not _try_step(self.records, action, rulebook(self.rules.name), self.fixed_deals):
+            self._movers_hand()
             raise IllegalMove(why_illegal(self.records[0], action))
         self.history.append(action)
 
@@ -106,35 +124,67 @@ class Game:
         self.history.append(FORFEIT if action is None else action)
 
     def discard(self, cards: Cards) -> None:
+        """Put the mover's cards in the crib: two, or one with three or four players."""
         hand = self._movers_hand()
-        if self.starter is not None:
-            raise IllegalMove(why_illegal(self.records[0], ACTIONS - 1))
-        thrown = parse_cards(cards, 2, among=hand)
+        self.rules.require_full_game("a discard")
+        if not self.discarding:
+            raise IllegalMove("the discards are over.")
+        thrown = parse_cards(cards, self.rules.thrown, among=hand)
         if missing := [card for card in thrown if card not in hand]:
             raise IllegalMove(f"{card_names(missing[:1])} is not in the hand: {card_names(hand)}.")
-        self._apply(discard_action(hand, thrown))
+        self._apply(action_moving(self.records[0], card_set(thrown)))
 
     def play(self, card: Cards) -> None:
-        self._apply(parse_card(card, among=self._movers_hand()))
+        """Lay one of the mover's cards. Its rank alone will do."""
+        chosen = parse_card(card, among=self._movers_hand(), any_suit=True)
+        if self.discarding:
+            raise IllegalMove(f"{card_names([chosen])} cannot be laid yet: discard first.")
+        self._apply(action_moving(self.records[0], card_set([chosen])))
 
     def forfeit(self) -> None:
-        """The seat to move gives up, and the other pegs out."""
+        """The seat to move gives up, and the other side pegs out: of two, the one that is ahead."""
         self._movers_hand()
         self._apply(FORFEIT)
 
+    def undo(self, to: int | None = None) -> None:
+        """Keep only the first `to` moves; by default, all but the last. `undone` remembers it."""
+        if not self.history:
+            raise IllegalMove("there is no move to take back.")
+        last = len(self.history) - 1
+        to = last if to is None else whole_number("the moves to keep", to, 0, last)
+        earlier, action = next(itertools.islice(self.replay(), to, None))
+        moved = 0 if action == FORFEIT else cards_moved(earlier.records[0], action)
+        self.records, self.history, self._log = earlier.records, earlier.history, None
+        self.undone += (Undone(to + 1, cards_in(moved)),)
+
+    @property
+    def awaits_deal(self) -> bool:
+        """Whether it stopped between deals, as an episode of one deal or a seedless record does."""
+        return self.turn is None and not is_over(self.records[0])
+
+    def deal_on(self) -> None:
+        """Carry on with a game that `awaits_deal`. Any other is left as it is."""
+        if self.awaits_deal:
+            _deal_on(self.records, self.fixed_deals)
+            self._log = None
+
     def _movers_hand(self) -> tuple[Card, ...]:
         if self.turn is None:
-            raise IllegalMove("the game is over.")
+            awaits = "this deal is over. Call deal_on() for another."
+            raise IllegalMove(awaits if self.awaits_deal else "the game is over.")
         return self.hands[self.turn]
 
     def legal_actions(self) -> list[int]:
+        """Those of the seat to move, in order."""
         return legal_actions(self.records[0])
 
     def view(self, seat: int) -> View:
-        seat = whole_number("seat", seat, 0, 1)
-        return View(views_of(self.records, _ONLY_ROW, seat)[0], self.rules, seat)
+        """All that a seat knows."""
+        seat = whole_number("seat", seat, 0, self.rules.players - 1)
+        return View(views_of(self.records, _ONLY_ROW, seat), self.rules, seat)
 
     def copy(self) -> "Game":
+        """A game that goes its own way from here."""
         twin = Game.__new__(Game)
         twin.__dict__.update(self.__dict__)
         twin.records, twin.history, twin._log = copied(self.records), self.history.copy(), None
@@ -157,68 +207,78 @@ class Game:
     def events(self) -> list[Event]:
         """Everything that has happened, hidden cards included. Worked out only when asked for."""
         if self._log is None:
-            fresh = not self._first["thrown"].any()
-            self._log = self.rewound(), [deal_event(self._first[0])] if fresh else []
-        shadow, events = self._log
+            first = self._first[0]
+            self._log = self.rewound(), [deal_event(first)] if is_fresh(first) else []
+        shadow, log = self._log
         for action in self.history[len(shadow.history) :]:
             before, after = copied(shadow.records), copied(shadow.records)
             shadow._apply(action)
             if action == FORFEIT:
-                winner = 1 - int(before["turn"][0])
-                events.append(
-                    Event("forfeit", winner, (), int(before["need"][0, winner]), "a forfeit")
-                )
+                log.append(forfeit_event(before[0], shadow.records[0]))
                 continue
             _move(after, action, rulebook(self.rules.name))
-            events += move_events(before[0], after[0], self.rules)
+            log += move_events(before[0], after[0], self.rules)
             if before["deal"] < shadow.records["deal"] <= self.records["deal"]:
-                events.append(deal_event(shadow.records[0]))
-        return events.copy()
+                log.append(deal_event(shadow.records[0]))
+        return log.copy()
 
     @property
     def turn(self) -> int | None:
+        """The seat to move, or None once the game is over."""
         turn = int(self.records["turn"][0])
         return None if turn == NOBODY else turn
 
     @property
     def dealer(self) -> int:
+        """The seat that dealt this deal."""
         return int(self.records["dealer"][0])
 
     @property
-    def scores(self) -> tuple[int, int]:
-        first, second = self.records["need"][0].tolist()
-        return self.rules.target - first, self.rules.target - second
+    def discarding(self) -> bool:
+        """Whether the deal is at the discards."""
+        return bool(discarding(self.records)[0])
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        """Each side's. With four players, seats 0 and 2 are side 0."""
+        return tuple([self.rules.target - need for need in self.records["need"][0].tolist()])
 
     @property
     def winner(self) -> int | None:
-        scores = self.scores
-        return scores.index(self.rules.target) if self.rules.target in scores else None
+        """The side that has won. A pegging game is won by the higher score, and may be tied."""
+        winner = int(winners(self.records)[0])
+        return None if winner == NOBODY else winner
 
     @property
     def skunk(self) -> bool:
-        return self.winner is not None and self.rules.target - min(self.scores) >= SKUNK
+        """Whether a side has lost by 31 or more."""
+        return bool(self.rules.skunked(self.scores))
 
     @property
-    def hands(self) -> tuple[tuple[Card, ...], tuple[Card, ...]]:
+    def hands(self) -> tuple[tuple[Card, ...], ...]:
         """The cards that each seat still holds."""
-        first, second = self.records["hand"][0].tolist()
-        return cards_in(first), cards_in(second)
+        return tuple(map(cards_in, self.records["hand"][0].tolist()))
 
     @property
     def crib(self) -> tuple[Card, ...]:
-        return cards_in(self.records["thrown"].sum())
+        """The cards in the crib so far."""
+        return cards_in(crib_of(self.records[0]))
 
     @property
     def starter(self) -> Card | None:
+        """None until it is turned up, and in a pegging game."""
         starter = int(self.records["starter"][0])
         return None if starter == NO_CARD else starter
 
     @property
     def pile(self) -> tuple[Card, ...]:
-        return self.view(0).pile
+        """The cards that make up the count."""
+        game = self.records[0]
+        return tuple(game["played"][game["pile_start"] : game["laid"]].tolist())
 
     @property
     def count(self) -> int:
+        """From 0 to 31."""
         return int(self.records["count"][0])
 
     def __repr__(self) -> str:

@@ -1,23 +1,24 @@
 """How a game begins, checked: its seed, first dealer, scores and any fixed deals."""
 
 import secrets
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from crib_env.cards import Cards, card_set, parse_card, parse_cards
+from crib_env.cards import card_set
 from crib_env.engine.arrays import new_games, stack_all
 from crib_env.engine.jit import Array
-from crib_env.engine.play import NOBODY
-from crib_env.errors import CribError, whole_number
+from crib_env.engine.table import NO_CARD, NOBODY
+from crib_env.errors import CribError, unknown, whole_number
+from crib_env.notation import Cards, parse_cards
 from crib_env.rules import Rules
-from crib_env.view import needs_at
 
-Deals: TypeAlias = Iterable[Sequence[Cards]]  # each is (seat 0's six, seat 1's six, starter)
+# Each deal is each seat's cards, then with three players the crib's card, then any starter.
+Deals: TypeAlias = Iterable[Sequence[Cards]]
 MAX_DEALS = 1000
+NO_DEALS = np.zeros((0, 3), np.int64)
 _OPTIONS = "dealer", "scores", "deals"
 
 
@@ -32,47 +33,74 @@ def agent_rng(*keys: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(keys).generate_state(4))
 
 
-def _fixed_deal(deal: Sequence[Cards]) -> tuple[int, int, int]:
-    if isinstance(deal, str) or not isinstance(deal, Sequence) or len(deal) != 3:
-        raise CribError(f"a deal is (seat 0's six, seat 1's six, starter), not {deal!r}.")
-    first, second, starter = parse_cards(deal[0], 6), parse_cards(deal[1], 6), parse_card(deal[2])
-    if len({*first, *second, starter}) < 13:
-        parse_cards([*first, *second, starter])  # which names the card that is there twice
-    return card_set(first), card_set(second), starter
+def as_scores(scores: Any, rules: Rules) -> tuple[int, ...]:
+    """A score for each side, at which a game can still be going on. None means all zeros."""
+    if scores is None:
+        return (0,) * rules.sides
+    in_order = isinstance(scores, Iterable) and not isinstance(scores, str | Mapping | set)
+    given = list(islice(scores, rules.sides + 1)) if in_order else []
+    if len(given) != rules.sides:
+        raise CribError(f"scores must be {rules.sides} numbers, one a side, not {scores!r}.")
+    return tuple(whole_number("a score", each, 0, rules.target - 1) for each in given)
+
+
+def needs_at(scores: Any, rules: Rules) -> tuple[int, ...]:
+    """The points that each side needs in a game that begins at some scores."""
+    scores = as_scores(scores, rules)
+    if any(scores):
+        rules.require_full_game("beginning at a score")
+    return tuple(rules.target - score for score in scores)
+
+
+def _fixed_deal(deal: Sequence[Cards], rules: Rules) -> list[int]:
+    """A deal as `stack_deck` reads it."""
+    singles = ["the crib's card"] * rules.dealt_to_crib + ["the starter"] * (not rules.pegging_only)
+    counts = [rules.dealt] * rules.players + [1] * len(singles)
+    if isinstance(deal, str) or not isinstance(deal, Sequence) or len(deal) != len(counts):
+        hands = [f"seat {seat}'s {rules.dealt} cards" for seat in range(rules.players)]
+        raise CribError(f"a deal is ({', '.join(hands + singles)}), not {deal!r}.")
+    parts = [parse_cards(cards, count) for cards, count in zip(deal, counts, strict=True)]
+    if len(set(cards := sum(parts, ()))) < len(cards):
+        parse_cards(cards)  # which names the card that is there twice
+    starter = NO_CARD if rules.pegging_only else parts.pop()[0]
+    return [*map(card_set, parts), starter]
 
 
 class Opening(NamedTuple):
+    rules: Rules
     dealer: int  # NOBODY to cut for it
-    needs: tuple[int, int]
-    deals: Array  # as `engine.stack_deck` reads them
+    needs: tuple[int, ...]  # by side
+    deals: Array  # as `stack_deck` reads them
 
     @classmethod
     def of(
-        cls, rules: Rules, dealer: int | None = None, scores: Any = (0, 0), deals: Deals | None = ()
+        cls, rules: Rules, dealer: int | None = None, scores: Any = None, deals: Deals | None = ()
     ) -> "Opening":
         if not isinstance(deals, Iterable | None):
             raise CribError(f"deals must be a list, not {deals!r}.")
-        fixed = [
-            _fixed_deal(deal) for deal in islice(() if deals is None else deals, MAX_DEALS + 1)
-        ]
+        given = islice(() if deals is None else deals, MAX_DEALS + 1)
+        fixed = [_fixed_deal(deal, rules) for deal in given]
         if len(fixed) > MAX_DEALS:
             raise CribError(f"at most {MAX_DEALS:,} deals can be fixed.")
-        first = NOBODY if dealer is None else whole_number("dealer", dealer, 0, 1)
-        return cls(first, needs_at(scores, rules), np.array(fixed, np.int64).reshape(-1, 3))
+        if len(fixed) > 1:
+            rules.require_full_game("a second deal")
+        first = NOBODY if dealer is None else whole_number("dealer", dealer, 0, rules.players - 1)
+        rows = np.array(fixed, np.int64) if fixed else NO_DEALS
+        return cls(rules, first, needs_at(scores, rules), rows)
 
     @classmethod
     def from_options(cls, rules: Rules, options: Mapping[str, Any] | None) -> "Opening":
-        """From `reset(options=...)`. Unknown keys only warn: PettingZoo's checker sends one."""
-        options = options or {}
+        """From `reset(options=...)`."""
+        if not isinstance(options, Mapping | None):
+            raise CribError(f"reset's options must be a dict, not {options!r}.")
+        if not options or options == {"options": 1}:  # which PettingZoo's checkers send
+            return cls.of(rules)
         for key in options.keys() - _OPTIONS:
-            message = f"the reset option {key!r} is ignored. Choose from: {', '.join(_OPTIONS)}."
-            warnings.warn(message, stacklevel=3)
-        return cls.of(rules, **{key: options[key] for key in _OPTIONS if key in options})
+            raise unknown("reset option", key, _OPTIONS)
+        return cls.of(rules, **options)
 
     def start(self, seeds: Array) -> Array:
-        needs = np.empty((len(seeds), 2), np.int64)
-        needs[:] = self.needs
-        games = new_games(seeds, np.full(len(seeds), self.dealer), needs)
+        games = new_games(seeds, np.full(len(seeds), self.dealer), self.needs, self.rules)
         if len(self.deals):
             stack_all(games, self.deals)
         return games

@@ -8,55 +8,34 @@ from typing import Any
 
 import numpy as np
 
-from crib_env.agent import first_illegal
-from crib_env.engine.arrays import derive_all, step_all, take, waiting_for
-from crib_env.engine.bits import derive, draw, lowest, size
-from crib_env.engine.hidden import ME, OPPONENT, ruled_out, unseen, views_of
+from crib_env.engine.arrays import derive_all, first_illegal, step_all, take, waiting_for
+from crib_env.engine.bits import derive
+from crib_env.engine.dealing import deal_if_due, first_deal
+from crib_env.engine.hidden import sample_hidden, views_of
 from crib_env.engine.jit import Array, Record, kernel
-from crib_env.engine.play import (
-    GAME,
-    NO_CARD,
-    NOBODY,
-    deal_if_due,
-    is_discarding,
-    move,
-    other,
-    playable,
-    random_action,
-    start,
-)
+from crib_env.engine.play import move, random_action
 from crib_env.engine.scoring import rulebook
+from crib_env.engine.table import NOBODY, blank_games, game_dtype, left_of, seats, sides
 from crib_env.envs.options import MAX_GAMES, as_actions
-from crib_env.errors import CribError, IllegalMove, one_of, whole_number
+from crib_env.errors import CribError, IllegalMove, one_of, true_or_false, whole_number
 from crib_env.game import Game
+from crib_env.legality import why_illegal
 from crib_env.observation import Observer
 from crib_env.opening import as_seed
 from crib_env.rules import Rules, RulesLike, as_rules
-from crib_env.view import View, why_illegal
+from crib_env.view import View
+
+__all__ = [
+    "GameBatch",
+    "determinize",
+    "determinize_batch",
+    "play_randomly",
+    "random_playouts",
+    "rollout",
+    "sample_hidden",
+]
 
 MAX_PLAYOUTS = 10**8
-
-
-@kernel
-def sample_hidden(game: Record, key: int) -> None:
-    """Turn a copy of a view into a game, uniformly among those that fit. The observer is seat 0."""
-    pack = unseen(game)
-    allowed = pack & ~ruled_out(game)
-    has_thrown = not is_discarding(game) or (game.dealer == ME and game.turn == ME)
-    held = 4 - size(game.kept[OPPONENT]) if has_thrown else 6
-    attempt = 3
-    game.hand[OPPONENT] = draw(derive(key, attempt), allowed, held)
-    while game.turn == OPPONENT and not playable(game, OPPONENT):  # or it would not be their turn
-        attempt += 1
-        game.hand[OPPONENT] = draw(derive(key, attempt), allowed, held)
-    pack ^= game.hand[OPPONENT]
-    if has_thrown:
-        game.kept[OPPONENT] |= game.hand[OPPONENT]
-        game.thrown[OPPONENT] = draw(derive(key, 0), pack, 2)
-    game.top = game.starter
-    if game.starter == NO_CARD:
-        game.top = lowest(draw(derive(key, 1), pack ^ game.thrown[OPPONENT], 1))
-    game.seed = derive(key, 2)
 
 
 @kernel
@@ -76,23 +55,29 @@ def _play_to_the_end(game: Record, key: int, book: Record) -> None:
 
 
 @kernel
-def _swap_seats(game: Record) -> None:
-    game.hand[0], game.hand[1] = game.hand[1], game.hand[0]
-    game.kept[0], game.kept[1] = game.kept[1], game.kept[0]
-    game.thrown[0], game.thrown[1] = game.thrown[1], game.thrown[0]
-    game.need[0], game.need[1] = game.need[1], game.need[0]
-    game.dealer, game.turn = other(game.dealer), other(game.turn)
-    for place in range(game.laid):
-        game.laid_by[place] = other(game.laid_by[place])
+def _pass_left(by_seat: Array, length: int) -> None:
+    for place in range(length - 1, 0, -1):
+        by_seat[place], by_seat[place - 1] = by_seat[place - 1], by_seat[place]
 
 
 @kernel
-def _sample_all(games: Array, seats: Array, seed: int) -> None:
-    """Each of these begins as the view of its seat."""
+def _move_everyone_left(game: Record) -> None:
+    _pass_left(game.hand, seats(game))
+    _pass_left(game.kept, seats(game))
+    _pass_left(game.thrown, seats(game))
+    _pass_left(game.need, sides(game))
+    game.dealer, game.turn = left_of(game, game.dealer), left_of(game, game.turn)
+    for place in range(game.laid):
+        game.laid_by[place] = left_of(game, game.laid_by[place])
+
+
+@kernel
+def _sample_all(games: Array, observers: Array, seed: int) -> None:
+    """Each of these begins as a view, and its observer ends in its own seat."""
     for row in range(len(games)):
         sample_hidden(games[row], derive(seed, row))
-        if seats[row] == 1:
-            _swap_seats(games[row])
+        for _ in range(observers[row]):
+            _move_everyone_left(games[row])
 
 
 @kernel
@@ -108,9 +93,12 @@ def _roll_out_all(games: Array, keys: Array, whole_game: bool, deals: Array, boo
 def _random_playouts(seed: int, target: int, books: Array, games: Array, scores: Array) -> None:
     game = games[0]
     for row in range(len(scores)):
-        start(game, derive(seed, 2 * row), NOBODY, target, target)
+        for side in range(sides(game)):
+            game.need[side] = target
+        first_deal(game, derive(seed, 2 * row), NOBODY)
         _play_to_the_end(game, derive(seed, 2 * row + 1), books[0])
-        scores[row, 0], scores[row, 1] = target - game.need[0], target - game.need[1]
+        for side in range(sides(game)):
+            scores[row, side] = target - game.need[side]
 
 
 class GameBatch:
@@ -126,7 +114,8 @@ class GameBatch:
         games = list(games)
         if len({game.rules for game in games}) != 1:
             raise CribError("a batch needs at least one game, and all under the same rules.")
-        records = np.frombuffer(bytearray().join(game.records.tobytes() for game in games), GAME)
+        raw = bytearray().join(game.records.tobytes() for game in games)
+        records = np.frombuffer(raw, game_dtype(games[0].rules))
         records["stacked"] = 0
         return cls(records, games[0].rules)
 
@@ -149,17 +138,20 @@ class GameBatch:
 
     @property
     def scores(self) -> Array:
+        """Each side's, (N, sides)."""
         scores: Array = self.rules.target - self.records["need"].astype(np.int64)
         return scores
 
     def observe(self, features: bool = False) -> dict[str, Array]:
         """Observations and masks for the seats to move."""
-        observations, masks = Observer(self.rules.name, features).observe(self.records)
+        observations, masks = Observer(self.rules, true_or_false("features", features)).observe(
+            self.records
+        )
         return {"observation": observations, "action_mask": masks}
 
     def keys(self) -> list[bytes]:
         """The information state of the seat to move in each game, as `View.key` gives it."""
-        keys: list[bytes] = self._movers_views().view(f"V{GAME.itemsize}").tolist()
+        keys: list[bytes] = self._movers_views().view(f"V{self.records.itemsize}").tolist()
         return keys
 
     def determinize(self, seed: int | None = None) -> "GameBatch":
@@ -183,7 +175,7 @@ class GameBatch:
         step_all(self.records, rows, actions, rulebook(self.rules.name))
 
     def rollout(self, seed: int | None = None, until: str = "game") -> Array:
-        """The scores, (N, 2), after random play on copies.
+        """The scores, (N, sides), after random play on copies.
 
         Play goes on to the end of the "game", or of the "deal" in which the batch was made, so
         that moves which end that deal compare with those which do not.
@@ -210,15 +202,15 @@ def determinize(view: View, seed: int | None = None) -> Game:
     return Game.from_records(determinize_batch(view, 1, seed).records, view.rules)
 
 
-def rollout(game: Game, seed: int | None = None, until: str = "game") -> tuple[int, int]:
+def rollout(game: Game, seed: int | None = None, until: str = "game") -> tuple[int, ...]:
     """The scores after random play to the end of the "game" or "deal". The game is untouched."""
-    first, second = GameBatch.of([game]).rollout(seed, until)[0].tolist()
-    return first, second
+    return tuple(GameBatch.of([game]).rollout(seed, until)[0].tolist())
 
 
 def random_playouts(games: int, seed: int | None = None, rules: RulesLike = "standard") -> Array:
-    """The final scores, (N, 2), of whole games of random moves, on one thread."""
+    """The final scores, (N, sides), of whole games of random moves, on one thread."""
     rules = as_rules(rules)
-    scores = np.empty((whole_number("games", games, 0, MAX_PLAYOUTS), 2), np.int16)
-    _random_playouts(as_seed(seed), rules.target, rulebook(rules.name), np.zeros(1, GAME), scores)
+    scores = np.empty((whole_number("games", games, 0, MAX_PLAYOUTS), rules.sides), np.int16)
+    scratch = blank_games(1, rules)
+    _random_playouts(as_seed(seed), rules.target, rulebook(rules.name), scratch, scores)
     return scores

@@ -1,161 +1,160 @@
 """One seat's view of a game, as Python values."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from crib_env.cards import (
-    ACTIONS,
-    FIRST_DISCARD,
-    NAMES,
-    Card,
-    Cards,
-    card_names,
-    card_set,
-    cards_in,
-    parse_card,
-    parse_cards,
-)
-from crib_env.engine.hidden import ME, OPPONENT, complete_decision
-from crib_env.engine.jit import Array, Record
-from crib_env.engine.play import GAME, NO_CARD, NOBODY, fitting
-from crib_env.engine.scoring import pips
-from crib_env.errors import BadCard, CribError, whole_number
+from crib_env.cards import NAMES, Card, cards_in
+from crib_env.decisions import decision, decision_from_json
+from crib_env.engine.arrays import discarding
+from crib_env.engine.hidden import ME
+from crib_env.engine.jit import Array, Record, kernel
+from crib_env.engine.play import playable
+from crib_env.engine.table import NO_CARD, game_dtype
+from crib_env.errors import CribError
+from crib_env.legality import legal_actions, why_illegal
+from crib_env.notation import Cards
+from crib_env.opening import needs_at
 from crib_env.rules import Rules, RulesLike, as_rules
 
-
-def legal_actions(game: Record) -> list[int]:
-    """For the seat to move in a game, or in its own view."""
-    if game["turn"] == NOBODY:
-        return []
-    if game["starter"] == NO_CARD:
-        return list(range(FIRST_DISCARD, ACTIONS))
-    return list(cards_in(game["hand"][game["turn"]] & fitting(game["count"])))
-
-
-def why_illegal(game: Record, action: int) -> str:
-    if not 0 <= action < ACTIONS:
-        return f"actions run from 0 to {ACTIONS - 1}, and {action} is not one."
-    if game["turn"] == NOBODY:
-        return "the game is over."
-    if game["starter"] == NO_CARD:
-        return f"{NAMES[action]} cannot be laid yet: discard first (actions 52 to 66)."
-    count, legal = int(game["count"]), f"Legal cards: {card_names(legal_actions(game))}."
-    if action >= FIRST_DISCARD:
-        return f"the discards are over. {legal}"
-    if action not in cards_in(game["hand"][game["turn"]]):
-        return f"{NAMES[action]} is not in the hand. {legal}"
-    return (
-        f"{NAMES[action]} would take the count from {count} to {count + pips(action >> 2)}. {legal}"
-    )
-
-
-def needs_at(scores: Any, rules: Rules) -> tuple[int, int]:
-    """The points that two players need, from scores at which a game can still be going on."""
-    try:
-        first, second = (whole_number("a score", each, 0, rules.target - 1) for each in scores)
-    except CribError:
-        raise
-    except (TypeError, ValueError):
-        raise CribError(f"scores must be two numbers, not {scores!r}.") from None
-    return rules.target - first, rules.target - second
+__all__ = ["View", "needs_at", "views_as_json", "why_illegal"]  # until users import the moved two
 
 
 class View:
-    """All that one seat knows in this deal, and nothing else. Scores are (own, opponent's)."""
+    """All that one seat knows in this deal, and nothing else.
 
-    def __init__(self, record: Record, rules: Rules, seat: int = 0) -> None:
-        self.records: Array = np.frombuffer(bytearray(record.tobytes()), GAME)  # a batch of one
-        self.rules, self.seat = rules, seat
+    Seats and sides count from the observer's, which is 0, round to its left. In a pegging game
+    the suits say nothing: the hand has the lowest, and the cards played have the highest.
+
+    Args:
+        record: One of the views that an agent's `choose` is given.
+        rules: The rules of its game.
+        seat: Where the observer really sits, which only `determinize` uses.
+    """
+
+    def __init__(self, record: Record, rules: RulesLike, seat: int = 0) -> None:
+        self.rules, self.seat = as_rules(rules), seat
+        dtype = game_dtype(self.rules)
+        if len(raw := bytearray(record.tobytes())) != dtype.itemsize:
+            raise CribError(f"that is not one view of {self.rules}.")
+        self.records: Array = np.frombuffer(raw, dtype)  # a batch of one
 
     @classmethod
     def of(
         cls,
         hand: Cards,
         *,
-        dealer: bool,
-        scores: tuple[int, int] = (0, 0),
+        dealer: bool | None = None,
+        scores: Sequence[int] | None = None,
         discards: Cards = (),
         starter: Cards | None = None,
         played: Cards = (),
-        mine: list[bool] | tuple[bool, ...] = (),
+        mine: Sequence[bool] | None = None,
+        dealer_seat: int | None = None,
+        laid_by: Sequence[int] | None = None,
         rules: RulesLike = "standard",
     ) -> "View":
-        """A decision from its parts, which are as in the bot protocol."""
+        """A decision from plain facts. One that no deal leads to is refused, with the cause.
+
+        Args:
+            hand: The cards that you still hold.
+            dealer: Whether you dealt.
+            scores: Each side's, yours first. By default zeros, or in a pegging game what the
+                cards played have pegged.
+            discards: What you put in the crib, once the starter is turned up.
+            starter: None during the discards.
+            played: Every card laid in this deal, in order.
+            mine: For each of those, whether you laid it.
+            dealer_seat: With three or four players, who dealt: 0 is you, and 1 is on your left.
+            laid_by: With three or four players, the seat that laid each card.
+            rules: The rules of the game.
+        """
         rules = as_rules(rules)
-        held, thrown, laid = parse_cards(hand), parse_cards(discards), parse_cards(played)
-        cut = () if starter is None else (parse_card(starter),)
-        parse_cards([*held, *thrown, *laid, *cut])
-        if len(laid) > 7 or len(mine) != len(laid):
-            raise BadCard("give at most 7 played cards, and say for each who laid it.")
-        records = np.zeros(1, GAME)
-        view = records[0]
-        view["hand"][ME], view["thrown"][ME] = card_set(held), card_set(thrown)
-        view["need"], view["dealer"] = needs_at(scores, rules), ME if dealer else OPPONENT
-        view["starter"], view["laid"] = cut[0] if cut else NO_CARD, len(laid)
-        view["played"][: len(laid)] = laid
-        view["laid_by"][: len(laid)] = [ME if own else OPPONENT for own in mine]
-        if not complete_decision(records):
-            raise CribError(
-                "no deal leads to that decision. It needs six cards, or else a starter, two "
-                "discards, and four cards held or laid in turn, with the next move yours."
-            )
-        return cls(view, rules)
+        parts = hand, dealer, dealer_seat, scores, discards, starter, played, mine, laid_by
+        return cls(decision(rules, *parts), rules)
 
     @classmethod
-    def from_json(cls, view: Mapping[str, Any], rules: Rules) -> "View":
-        keys = "hand", "dealer", "scores", "discards", "starter", "played", "mine"
-        return cls.of(**{key: view[key] for key in keys}, rules=rules)
+    def from_json(cls, view: Mapping[str, Any], rules: RulesLike = "standard") -> "View":
+        """A decision from the bot protocol, whose keys are those of `of`.
+
+        `count`, `pile` and `legal` may be left out, and are refused if they contradict the rest.
+        """
+        return cls(decision_from_json(view, as_rules(rules)), rules)
 
     def as_json(self) -> dict[str, Any]:
+        """This view as the bot protocol gives it."""
         return views_as_json(self.records, self.rules)[0]
 
     @property
     def hand(self) -> tuple[Card, ...]:
+        """The cards that this seat still holds, sorted by id."""
         return cards_in(self.records["hand"][0, ME])
 
     @property
     def discards(self) -> tuple[Card, ...]:
+        """What this seat put in the crib."""
         return cards_in(self.records["thrown"][0, ME])
 
     @property
+    def discarding(self) -> bool:
+        """Whether the deal is at the discards."""
+        return bool(discarding(self.records)[0])
+
+    @property
     def starter(self) -> Card | None:
+        """None until it is turned up, and in a pegging game."""
         starter = int(self.records["starter"][0])
         return None if starter == NO_CARD else starter
 
     @property
     def played(self) -> tuple[Card, ...]:
+        """Every card laid in this deal, in order."""
         return tuple(self.records["played"][0, : self.records["laid"][0]].tolist())
+
+    @property
+    def laid_by(self) -> tuple[int, ...]:
+        """For each card played, the seat that laid it."""
+        return tuple(self.records["laid_by"][0, : self.records["laid"][0]].tolist())
 
     @property
     def mine(self) -> tuple[bool, ...]:
         """For each card played, whether this seat laid it."""
-        return tuple((self.records["laid_by"][0, : self.records["laid"][0]] == ME).tolist())
+        return tuple(seat == ME for seat in self.laid_by)
 
     @property
     def pile(self) -> tuple[Card, ...]:
+        """The cards that make up the count."""
         return self.played[self.records["pile_start"][0] :]
 
     @property
     def count(self) -> int:
+        """From 0 to 31."""
         return int(self.records["count"][0])
 
     @property
-    def scores(self) -> tuple[int, int]:
-        own, theirs = self.records["need"][0].tolist()
-        return self.rules.target - own, self.rules.target - theirs
+    def scores(self) -> tuple[int, ...]:
+        """Each side's, this seat's first."""
+        return tuple(self.rules.target - need for need in self.records["need"][0].tolist())
+
+    @property
+    def dealer_seat(self) -> int:
+        """The seat that dealt."""
+        return int(self.records["dealer"][0])
 
     @property
     def dealer(self) -> bool:
-        return bool(self.records["dealer"][0] == ME)
+        """Whether this seat dealt."""
+        return self.dealer_seat == ME
 
     @property
     def to_move(self) -> bool:
+        """Whether it is this seat's turn."""
         return bool(self.records["turn"][0] == ME)
 
     def legal_actions(self) -> list[int]:
+        """In order. There are none when it is another seat's turn."""
         return legal_actions(self.records[0]) if self.to_move else []
 
     @functools.cached_property
@@ -173,19 +172,28 @@ class View:
         return f"View({self.as_json()})"
 
 
+@kernel
+def _legal_cards(views: Array) -> Array:
+    cards = np.zeros(len(views), np.int64)
+    for row in range(len(views)):
+        if views[row].turn == ME:
+            cards[row] = playable(views[row], ME)
+    return cards
+
+
 def views_as_json(views: Array, rules: Rules) -> list[dict[str, Any]]:
     """Views as the bot protocol gives them."""
     columns = [views["hand"][:, ME], views["thrown"][:, ME], rules.target - views["need"]]
     columns += [views[name] for name in ("played", "laid_by", "laid", "pile_start", "count")]
-    columns += [views["starter"], views["dealer"] == ME, views["turn"] == ME]
+    columns += [views["starter"], views["dealer"], _legal_cards(views)]
     found = []
     for row in zip(*(column.tolist() for column in columns), strict=True):
-        hand, thrown, scores, cards, seats, laid, pile_start, count, starter, dealer, moves = row
+        hand, thrown, scores, cards, seats, laid, pile_start, count, starter, dealer, legal = row
         played = [NAMES[card] for card in cards[:laid]]
         found.append(
             {
                 "scores": scores,
-                "dealer": dealer,
+                "dealer": dealer == ME,
                 "hand": [NAMES[card] for card in cards_in(hand)],
                 "discards": [NAMES[card] for card in cards_in(thrown)],
                 "starter": None if starter == NO_CARD else NAMES[starter],
@@ -193,7 +201,9 @@ def views_as_json(views: Array, rules: Rules) -> list[dict[str, Any]]:
                 "mine": [seat == ME for seat in seats[:laid]],
                 "pile": played[pile_start:],
                 "count": count,
-                "legal": [NAMES[card] for card in cards_in(hand & fitting(count) if moves else 0)],
+                "legal": [NAMES[card] for card in cards_in(legal)],
             }
         )
+        if rules.players > 2:
+            found[-1] |= {"dealer_seat": dealer, "laid_by": seats[:laid]}
     return found

@@ -15,11 +15,21 @@ ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 CASES = json.loads((DATA / "cases.json").read_text())
 DEAL = "KC 9D 8H 3S 2C 2D", "QD 7C 6S 4H AH KS", "7D"
+THREE, FOUR = crib_env.Rules(players=3), crib_env.Rules(players=4)
+GAMES = [
+    crib_env.Rules(),
+    THREE,
+    FOUR,
+    *(crib_env.Rules(f"pegging-{cards}") for cards in (2, 3, 4)),
+]
 
 
-def random_deal(rng):
-    cards = rng.sample(range(52), 13)
-    return cards[:6], cards[6:12], cards[12]
+def random_deal(rng, rules=None, pack=range(52)):
+    """As `Game` and the referee take it."""
+    rules = rules or crib_env.Rules()
+    dealt, singles = rules.players * rules.dealt, rules.dealt_to_crib + (not rules.pegging_only)
+    cards = rng.sample(pack, dealt + singles)
+    return *(cards[at : at + rules.dealt] for at in range(0, dealt, rules.dealt)), *cards[dealt:]
 
 
 def random_game(seed, moves=10_000, **options):

@@ -50,12 +50,18 @@ class GameOver(Exception):
 
 
 class Referee:
-    """`next_deal()` gives two hands and a starter. `turn` and `legal` describe the decision."""
+    """`turn` and `legal` describe the decision, and `scores` and `winner` go by sides.
 
-    def __init__(self, next_deal, dealer, scores, rules="standard", target=121):
+    `next_deal()` gives each seat's hand, then with three players the crib's card, and then the
+    starter, which a pegging game does not have.
+    """
+
+    def __init__(self, next_deal, dealer, scores, rules="standard", target=121, players=2):
         self.next_deal, self.dealer, self.scores = next_deal, dealer, list(scores)
-        self.rules, self.target, self.winner, self.goes = rules, target, None, []
-        self._game = self._play_game()
+        self.pegging_only, self.players = rules.startswith("pegging"), players
+        self.rules = "standard" if self.pegging_only else rules
+        self.target, self.winner, self.goes = target, None, []
+        self._game = self._play_pegging_game() if self.pegging_only else self._play_game()
         self.turn, self.legal = next(self._game)
 
     def step(self, action):
@@ -65,38 +71,52 @@ class Referee:
         except GameOver:
             self.turn, self.legal = None, []
 
+    def side(self, seat):
+        return seat % 2 if self.players == 4 else seat
+
+    def _left_of(self, seat):
+        return (seat + 1) % self.players
+
     def _peg(self, seat, points):
-        self.scores[seat] = min(self.scores[seat] + points, self.target)
-        if self.scores[seat] == self.target:
-            self.winner = seat
+        side = self.side(seat)
+        self.scores[side] = min(self.scores[side] + points, self.target)
+        if self.scores[side] == self.target:
+            self.winner = side
             raise GameOver
+
+    def _play_pegging_game(self):
+        """Suits play no part, so every card is taken for the club of its rank."""
+        held = [[4 * rank(card) for card in hand] for hand in self.next_deal()]
+        yield from self._play_pegging(held, self._left_of(self.dealer))
+        if self.scores[0] != self.scores[1]:
+            self.winner = self.scores.index(max(self.scores))
+        raise GameOver
 
     def _play_game(self):
         while True:
-            *hands, starter = self.next_deal()
-            hands, crib, dealer, pone = (
-                [sorted(hand) for hand in hands],
-                [],
-                self.dealer,
-                1 - self.dealer,
-            )
-            for seat in pone, dealer:
-                action = yield seat, list(range(52, 67))
-                crib += list(combinations(hands[seat], 2))[action - 52]
+            *dealt, starter = self.next_deal()
+            hands, crib = [sorted(hand) for hand in dealt[: self.players]], dealt[self.players :]
+            in_order = [(self.dealer + 1 + each) % self.players for each in range(self.players)]
+            for seat in in_order:
+                if self.players == 2:
+                    action = yield seat, list(range(52, 67))
+                    crib += list(combinations(hands[seat], 2))[action - 52]
+                else:
+                    crib.append((yield seat, hands[seat]))
                 hands[seat] = [card for card in hands[seat] if card not in crib]
             if rank(starter) == JACK:
-                self._peg(dealer, 2)
-            yield from self._play_pegging([list(hand) for hand in hands], pone)
-            self._peg(pone, show_points(hands[pone], starter, False, self.rules))
-            self._peg(dealer, show_points(hands[dealer], starter, False, self.rules))
-            self._peg(dealer, show_points(crib, starter, True, self.rules))
-            self.dealer = pone
+                self._peg(self.dealer, 2)
+            yield from self._play_pegging([list(hand) for hand in hands], in_order[0])
+            for seat in in_order:
+                self._peg(seat, show_points(hands[seat], starter, False, self.rules))
+            self._peg(self.dealer, show_points(crib, starter, True, self.rules))
+            self.dealer = self._left_of(self.dealer)
 
     def _play_pegging(self, held, seat):
-        while held[0] or held[1]:
+        while any(held):
             pile, passed, last = [], set(), None
-            while len(passed) < 2 and total(pile) < 31:
-                if legal := [card for card in held[seat] if total([*pile, card]) <= 31]:
+            while len(passed) < self.players and total(pile) < 31:
+                if legal := sorted({card for card in held[seat] if total([*pile, card]) <= 31}):
                     card = yield seat, legal
                     held[seat].remove(card)
                     pile, last = [*pile, card], seat
@@ -105,7 +125,7 @@ class Referee:
                     if held[seat] and seat != last and seat not in passed:
                         self.goes.append(seat)
                     passed.add(seat)
-                seat = 1 - seat
+                seat = self._left_of(seat)
             if total(pile) < 31:
                 self._peg(last, 1)
-            seat = 1 - last
+            seat = self._left_of(last)

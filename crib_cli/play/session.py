@@ -26,7 +26,7 @@ class Sitting:
         self._told = len(game.events) if game.history else 0
 
     @property
-    def cut(self) -> tuple[Card, Card]:
+    def cut(self) -> tuple[Card, ...]:
         """The cards that decided the first deal."""
         return cut_for_deal(self.game.records["seed"][0])
 

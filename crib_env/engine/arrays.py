@@ -1,10 +1,15 @@
 """The engine over arrays of games. Like all kernels, these trust their arguments."""
 
+from typing import Any
+
 import numpy as np
 
 from crib_env.engine.bits import derive
+from crib_env.engine.dealing import first_deal, stack_deck
 from crib_env.engine.jit import Array, kernel
-from crib_env.engine.play import GAME, NOBODY, act, stack_deck, start, step
+from crib_env.engine.play import act, is_legal, step
+from crib_env.engine.table import NOBODY, blank_games, is_discarding, winner_of
+from crib_env.rules import RulesLike, as_rules
 
 
 @kernel
@@ -16,15 +21,16 @@ def derive_all(key: int, counters: Array) -> Array:
 
 
 @kernel
-def _start_all(games: Array, seeds: Array, dealers: Array, needs: Array) -> None:
+def _start_all(games: Array, seeds: Array, dealers: Array) -> None:
     for row in range(len(games)):
-        start(games[row], seeds[row], dealers[row], needs[row, 0], needs[row, 1])
+        first_deal(games[row], seeds[row], dealers[row])
 
 
-def new_games(seeds: Array, dealers: Array, needs: Array) -> Array:
-    """One game for each seed, with its first dealer and the points that each seat needs."""
-    games = np.zeros(len(seeds), GAME)
-    _start_all(games, seeds, dealers, needs)
+def new_games(seeds: Array, dealers: Array, needs: Any, rules: RulesLike = "standard") -> Array:
+    """One game for each seed, with its first dealer and the points, (N, sides), that it needs."""
+    games = blank_games(len(seeds), as_rules(rules))
+    games["need"] = needs
+    _start_all(games, seeds, dealers)
     return games
 
 
@@ -50,10 +56,37 @@ def take(games: Array, rows: Array) -> Array:
 
 
 def waiting_for(games: Array, seat: int = NOBODY) -> Array:
-    """The rows in which a seat is to move; by default, either seat."""
+    """The rows in which a seat is to move; by default, any seat."""
     turns = games["turn"]
     rows: Array = (turns != NOBODY if seat == NOBODY else turns == seat).nonzero()[0]
     return rows
+
+
+@kernel
+def discarding(games: Array) -> Array:
+    """Whether each game is at the discards."""
+    flags = np.empty(len(games), np.bool_)
+    for row in range(len(games)):
+        flags[row] = is_discarding(games[row])
+    return flags
+
+
+@kernel
+def winners(games: Array) -> Array:
+    """The side that has won each game, or NOBODY."""
+    found = np.empty(len(games), np.int64)
+    for row in range(len(games)):
+        found[row] = winner_of(games[row])
+    return found
+
+
+@kernel
+def first_illegal(games: Array, actions: Array) -> int:
+    """The first row whose action is not legal, or -1."""
+    for row in range(len(games)):
+        if not is_legal(games[row], actions[row]):
+            return row
+    return -1
 
 
 @kernel
@@ -65,4 +98,4 @@ def stack_all(games: Array, deals: Array) -> None:
 
 def copied(games: Array) -> Array:
     """`games.copy()`, as bytes, which is several times faster."""
-    return np.frombuffer(bytearray(games.tobytes()), GAME)
+    return np.frombuffer(bytearray(games.tobytes()), games.dtype)

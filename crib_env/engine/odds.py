@@ -1,15 +1,17 @@
-"""What a player would work out before discarding: exact means over the 46 unseen cards."""
+"""What a player would work out before discarding: exact means over the unseen cards."""
 
 import functools
+import itertools
 import math
 
 import numpy as np
 
-from crib_env.cards import ACES, CLUBS, DECK, JACK, CardSet
-from crib_env.engine.bits import size
+from crib_env.cards import DECK, JACK, Card, CardSet
+from crib_env.engine.bits import cards_of_rank, cards_of_suit, rank_of, size
 from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.play import thrown_by
 from crib_env.engine.scoring import (
+    KEEPS,
     NOBS_POINTS,
     nobs_points,
     points_table,
@@ -19,20 +21,26 @@ from crib_env.engine.scoring import (
     suit_points,
 )
 
-STARTERS = 46
+
+def _orderings(choices: Array) -> Array:
+    """In how many orders each choice of ranks can be drawn."""
+    return np.array([len(set(itertools.permutations(ranks))) for ranks in choices.tolist()])
+
+
+STARTERS = 46  # with two players
 _TRIPLES = rank_choices(3)
-_ORDERINGS = np.array([(1, 3, 6)[len(set(ranks)) - 1] for ranks in _TRIPLES.tolist()])
+_ORDERINGS = _orderings(_TRIPLES)
 _DRAWS = math.perm(STARTERS, 3)  # the opponent's two cards and the starter, in order
 
 
 @kernel
 def of_rank(cards: CardSet, rank: int) -> int:
-    return size(cards & ACES << 4 * rank)
+    return size(cards & cards_of_rank(rank))
 
 
 @kernel
 def of_suit(cards: CardSet, suit: int) -> int:
-    return size(cards & CLUBS << suit)
+    return size(cards & cards_of_suit(suit))
 
 
 @kernel
@@ -54,18 +62,27 @@ def crib_table(name: str) -> Array:
 
 
 @kernel
+def _draws(cards: int, drawn: int) -> int:
+    """The ways to draw up to four of some cards, in order."""
+    ways = 1
+    for taken in range(4):
+        ways *= cards - taken if taken < drawn else 1
+    return ways
+
+
+@kernel
 def crib_suit_mean(throw: CardSet, pack: CardSet, book: Record) -> float:
-    """Nobs and flushes, over every ordered draw of three cards from the pack."""
-    total = 0
+    """Nobs and flushes, over every ordered draw of the starter and the rest of the crib."""
+    unseen, drawn, total = size(pack), 5 - size(throw), 0
     for suit in range(4):
         left, jack = of_suit(pack, suit), 1 << 4 * JACK + suit
-        total += nobs_points(throw, suit) * left * (STARTERS - 1) * (STARTERS - 2)
+        total += nobs_points(throw, suit) * left * _draws(unseen - 1, drawn - 1)
         if pack & jack:
-            total += NOBS_POINTS * 2 * (left - 1) * (STARTERS - 2)
-        if of_suit(throw, suit) == 2:
-            flush = suit_points(CLUBS << suit & ~jack, suit, True, book)
-            total += flush * left * (left - 1) * (left - 2)
-    return total / _DRAWS
+            total += NOBS_POINTS * (drawn - 1) * (left - 1) * _draws(unseen - 2, drawn - 2)
+        if of_suit(throw, suit) == size(throw):
+            flush = suit_points(cards_of_suit(suit) & ~jack, suit, True, book)
+            total += flush * _draws(left, drawn)
+    return total / _draws(unseen, drawn)
 
 
 @kernel
@@ -84,3 +101,40 @@ def split_means(six: CardSet, book: Record, cribs: Array, hands: Array, crib: Ar
             total = np.int32(total + np.int32(ways[i] * cribs[index, i]))
         hands[split] = hand_total(six ^ throw, pack, book) / STARTERS
         crib[split] = total / _DRAWS + crib_suit_mean(throw, pack, book)
+
+
+# With three or four players, each seat throws one card of five.
+
+
+@kernel
+def _fill_single_cribs(fours: Array, orderings: Array, books: Array, means: Array) -> None:
+    show, left = books[0].show, np.empty(13, np.int64)
+    for keep in range(KEEPS):
+        for thrown in range(13):
+            left[:] = 4
+            left[thrown] -= 1
+            for place in range(4):
+                left[fours[keep, place]] -= 1
+            total = 0
+            for rest in range(KEEPS):
+                a, b, c, d = fours[rest, 0], fours[rest, 1], fours[rest, 2], fours[rest, 3]
+                ways = left[a] * (left[b] - (a == b)) * (left[c] - (a == c) - (b == c))
+                ways *= left[d] - (a == d) - (b == d) - (c == d)
+                total += orderings[rest] * ways * show[rest, thrown]
+            means[keep, thrown] = total / _draws(52 - 5, 4)
+
+
+@functools.cache
+def single_crib_table(name: str) -> Array:
+    """The crib's mean points by rank, for each four ranks kept and each one thrown."""
+    fours, means = rank_choices(4), np.empty((KEEPS, 13))
+    _fill_single_cribs(fours, _orderings(fours), rulebook(name), means)
+    return means
+
+
+@kernel
+def single_means(five: CardSet, card: Card, book: Record, cribs: Array) -> tuple[float, float]:
+    """The mean hand after throwing a card, and the mean crib if its other three are any three."""
+    pack, keep = DECK ^ five, five ^ 1 << card
+    crib = cribs[ranks_index(keep), rank_of(card)] + crib_suit_mean(1 << card, pack, book)
+    return hand_total(keep, pack, book) / size(pack), crib

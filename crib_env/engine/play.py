@@ -1,57 +1,46 @@
-"""The rules of play, as kernels over a small record. Everything that plays cribbage calls these."""
+"""The rules of play, as kernels over a record. Everything that plays cribbage calls these."""
 
 import numpy as np
 
 from crib_env.cards import DECK, FIRST_DISCARD, JACK, SPLITS, Card, CardSet
-from crib_env.engine.bits import below, derive, draw, lowest, nth, size
+from crib_env.engine.bits import below, cards_of_rank, lowest, nth, rank_of, ranks_as_clubs, size
+from crib_env.engine.dealing import cut_for_deal, deal, deal_if_due, stack_deck, start
 from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.scoring import GO_POINTS, HEELS_POINTS, hand_points, onto, pile_points, pips
-
-NOBODY = NO_CARD = -1
-HEELS, PLAY, GO, PONE_HAND, DEALER_HAND, CRIB = REASONS = range(6)  # why points were pegged
-CUT_STREAM, NEXT_GAME_STREAM, SLOT_STREAMS = -2, -3, -4  # of a seed; deals count up from 0
-
-GAME = np.dtype(
-    [
-        ("seed", np.int64),
-        ("hand", np.int64, 2),  # by seat, the set of cards still held
-        ("kept", np.int64, 2),  # the four kept for the show
-        ("thrown", np.int64, 2),  # the two put in the crib
-        ("pile", np.int64),  # the ranks of the current count; see `scoring.onto`
-        ("deal", np.int32),  # how many deals came before this one
-        ("stacked", np.int32),  # how many of the first deals the user fixed
-        ("need", np.int16, 2),  # points still needed, which makes the engine blind to the target
-        ("played", np.int8, 8),  # the cards laid in this deal, in order
-        ("laid_by", np.int8, 8),  # and the seat that laid each
-        ("pegged", np.int8, len(REASONS)),  # what the last move brought, by reason
-        ("laid", np.int16),  # how many cards are in `played`
-        ("pile_start", np.int16),  # where in `played` the current count began
-        ("count", np.int16),
-        ("top", np.int16),  # the card that will be the starter
-        ("starter", np.int16),  # NO_CARD until it is turned up
-        ("dealer", np.int16),
-        ("turn", np.int16),  # NOBODY once the deal or the game is over
-    ],
-    align=True,
+from crib_env.engine.table import (
+    CRIB,
+    DEALER_HAND,
+    GAME,
+    GO,
+    HEELS,
+    NO_CARD,
+    NOBODY,
+    PLAY,
+    PONE_HAND,
+    SECOND_HAND,
+    all_laid,
+    crib_of,
+    has_won,
+    is_discarding,
+    is_over,
+    is_pegging_game,
+    left_of,
+    other,
+    seats,
+    side_of,
 )
+from crib_env.rules import MAX_COUNT
+
+# Names that have moved to `table` and `dealing`, until their users import them from there.
+__all__ = ["CRIB", "DEALER_HAND", "GAME", "GO", "HEELS", "NOBODY", "NO_CARD", "PLAY", "PONE_HAND", "cut_for_deal", "deal", "deal_if_due", "is_discarding", "is_over", "other", "stack_deck", "start"]  # fmt: skip  # noqa: E501
 
 _SPLITS = np.array(SPLITS)
-_FITTING = np.array([DECK if room >= 10 else (1 << 4 * room) - 1 for room in range(31, -1, -1)])
+_FITTING = np.array(
+    [DECK if room >= 10 else (1 << 4 * room) - 1 for room in range(MAX_COUNT, -1, -1)]
+)
 
 
-@kernel
-def other(seat: int) -> int:
-    return 1 - seat
-
-
-@kernel
-def is_over(game: Record) -> bool:
-    return bool(game.need[0] == 0 or game.need[1] == 0)
-
-
-@kernel
-def is_discarding(game: Record) -> bool:
-    return bool(game.starter == NO_CARD)
+# What is legal, and which cards an action stands for.
 
 
 @kernel
@@ -62,7 +51,38 @@ def fitting(count: int) -> CardSet:
 
 @kernel
 def playable(game: Record, seat: int) -> CardSet:
-    return int(game.hand[seat]) & fitting(game.count)
+    """The actions that move one of a seat's cards. In a pegging game a club stands for its rank."""
+    cards = int(game.hand[seat]) & fitting(game.count)
+    return ranks_as_clubs(cards) if is_pegging_game(game) else cards
+
+
+@kernel
+def throws_two(game: Record) -> bool:
+    """Whether the move is one of the 15 splits of six cards. Every other move is one card."""
+    return seats(game) == 2 and is_discarding(game)
+
+
+@kernel
+def legal_moves(game: Record) -> tuple[int, int]:
+    """The legal actions, as a first action and a set of bits that count up from it."""
+    if game.turn == NOBODY:
+        return 0, 0
+    if throws_two(game):
+        return FIRST_DISCARD, (1 << len(SPLITS)) - 1
+    return 0, playable(game, game.turn)
+
+
+@kernel
+def is_legal(game: Record, action: int) -> bool:
+    first, moves = legal_moves(game)
+    return 0 <= action - first < FIRST_DISCARD and moves >> (action - first) & 1 == 1
+
+
+@kernel
+def random_action(game: Record, random: int) -> int:
+    first, moves = legal_moves(game)
+    place = below(random, size(moves))
+    return first + place if first else nth(moves, place)
 
 
 @kernel
@@ -80,114 +100,99 @@ def split_that_throws(hand: CardSet, cards: CardSet) -> int:
 
 
 @kernel
-def is_legal(game: Record, action: int) -> bool:
-    """For an action from 0 to 66."""
-    if game.turn == NOBODY or is_discarding(game) != (action >= FIRST_DISCARD):
-        return False
-    return action >= FIRST_DISCARD or playable(game, game.turn) >> action & 1 == 1
+def _card_for(game: Record, action: int) -> Card:
+    if is_pegging_game(game):
+        return lowest(game.hand[game.turn] & cards_of_rank(rank_of(action)))
+    return action
 
 
 @kernel
-def random_action(game: Record, random: int) -> int:
-    if is_discarding(game):
-        return FIRST_DISCARD + below(random, len(SPLITS))
-    cards = playable(game, game.turn)
-    return nth(cards, below(random, size(cards)))
+def cards_moved(game: Record, action: int) -> CardSet:
+    """The cards that a legal action takes from the mover's hand."""
+    if action >= FIRST_DISCARD:
+        return thrown_by(game.hand[game.turn], action - FIRST_DISCARD)
+    return 1 << _card_for(game, action)
 
 
 @kernel
-def cut_for_deal(seed: int) -> tuple[Card, Card]:
-    """The cards that the two seats cut. Equal ranks cut again."""
-    key = derive(seed, CUT_STREAM)
-    while True:
-        first = draw(derive(key, 0), DECK, 1)
-        second = draw(derive(key, 1), DECK ^ first, 1)
-        if lowest(first) >> 2 != lowest(second) >> 2:
-            return lowest(first), lowest(second)
-        key = derive(key, 2)
+def action_moving(game: Record, cards: CardSet) -> int:
+    """The action that stands for some cards, or -1 if none does. It may not be legal."""
+    if throws_two(game):
+        split = split_that_throws(game.hand[game.turn], cards)
+        return FIRST_DISCARD + split if split >= 0 else -1
+    if size(cards) != 1:
+        return -1
+    return lowest(ranks_as_clubs(cards) if is_pegging_game(game) else cards)
 
 
-@kernel
-def deal(game: Record) -> None:
-    """The cards depend on the seed and the number of the deal, and on nothing else."""
-    key = derive(game.seed, game.deal)
-    game.hand[0] = draw(derive(key, 0), DECK, 6)
-    game.hand[1] = draw(derive(key, 1), DECK ^ game.hand[0], 6)
-    game.top = lowest(draw(derive(key, 2), DECK ^ game.hand[0] ^ game.hand[1], 1))
-    game.kept[0] = game.kept[1] = game.thrown[0] = game.thrown[1] = 0
-    game.laid = game.pile_start = game.pile = game.count = 0
-    game.starter = NO_CARD
-    game.turn = other(game.dealer)
-
-
-@kernel
-def start(game: Record, seed: int, dealer: int, need_0: int, need_1: int) -> None:
-    """Begin a game. If the dealer is NOBODY, the lower cut deals."""
-    if dealer == NOBODY:
-        first, second = cut_for_deal(seed)
-        dealer = int(second < first)
-    game.seed, game.dealer = seed, dealer
-    game.need[0], game.need[1] = need_0, need_1
-    game.deal = game.stacked = 0
-    deal(game)
+# A deal, from the discards to the show.
 
 
 @kernel
 def peg(game: Record, seat: int, points: int, reason: int) -> bool:
-    """Move a seat's peg, no further than the target. True if that wins the game."""
-    game.pegged[reason] = min(points, game.need[seat])
-    game.need[seat] -= game.pegged[reason]
-    if game.need[seat] == 0:
+    """Move the peg of a seat's side, no further than the target. True if that wins the game."""
+    side = side_of(game, seat)
+    game.pegged[reason] = min(points, game.need[side])
+    game.need[side] -= game.pegged[reason]
+    if has_won(game, side):
         game.turn = NOBODY
-    return bool(game.need[seat] == 0)
+    return has_won(game, side)
 
 
 @kernel
-def throw(game: Record, split: int) -> None:
+def throw(game: Record, choice: int) -> None:
+    """The choice is a split with two players, and a card with more."""
     seat = game.turn
-    game.thrown[seat] = thrown_by(game.hand[seat], split)
+    game.thrown[seat] = thrown_by(game.hand[seat], choice) if seats(game) == 2 else 1 << choice
     game.hand[seat] ^= game.thrown[seat]
     game.kept[seat] = game.hand[seat]
-    game.turn = other(seat)
+    game.turn = left_of(game, seat)
 
 
 @kernel
 def turn_up(game: Record, starter: Card) -> None:
     game.starter = starter
-    peg(game, game.dealer, HEELS_POINTS * (starter >> 2 == JACK), HEELS)
+    peg(game, game.dealer, HEELS_POINTS * (rank_of(starter) == JACK), HEELS)
 
 
 @kernel
-def discard(game: Record, split: int) -> None:
-    throw(game, split)
+def discard(game: Record, choice: int) -> None:
+    throw(game, choice)
     if game.thrown[game.dealer]:
         turn_up(game, game.top)
 
 
 @kernel
 def add_to_pile(game: Record, card: Card) -> None:
-    game.pile = onto(game.pile, card >> 2)
-    game.count += pips(card >> 2)
+    game.pile = onto(game.pile, rank_of(card))
+    game.count += pips(rank_of(card))
+
+
+@kernel
+def _next_holding(game: Record, seat: int, cards: CardSet) -> int:
+    """The next seat round that holds any of some cards, with `seat` itself last; or NOBODY."""
+    for places in range(1, seats(game) + 1):
+        if game.hand[left_of(game, seat, places)] & cards:
+            return left_of(game, seat, places)
+    return NOBODY
 
 
 @kernel
 def pass_the_turn(game: Record, seat: int) -> None:
     """After `seat` has laid: to whoever can lay next, or else the go and a new pile."""
-    if playable(game, other(seat)):
-        game.turn = other(seat)
-    elif not playable(game, seat):
-        if peg(game, seat, GO_POINTS * (game.count != 31), GO):
-            return
-        if game.laid == 8:
-            game.turn = NOBODY
-            return
-        game.pile_start, game.pile, game.count = game.laid, 0, 0
-        game.turn = other(seat) if game.hand[other(seat)] else seat
+    game.turn = _next_holding(game, seat, fitting(game.count))
+    if game.turn != NOBODY:
+        return
+    if peg(game, seat, GO_POINTS * (game.count != MAX_COUNT), GO) or all_laid(game):
+        return
+    game.pile_start, game.pile, game.count = game.laid, 0, 0
+    leader = _next_holding(game, seat, DECK)
+    game.turn = seat if leader == NOBODY else leader  # a view holds no cards for the other seats
 
 
 @kernel
-def lay(game: Record, card: Card, book: Record) -> None:
-    seat = game.turn
+def lay(game: Record, action: int, book: Record) -> None:
+    seat, card = game.turn, _card_for(game, action)
     game.hand[seat] ^= 1 << card
     game.played[game.laid], game.laid_by[game.laid] = card, seat
     game.laid += 1
@@ -197,41 +202,41 @@ def lay(game: Record, card: Card, book: Record) -> None:
 
 
 @kernel
+def show_step(game: Record, place: int) -> tuple[int, CardSet, int]:
+    """Who counts which cards, for what reason: round from the dealer's left, and then the crib."""
+    if place == seats(game):
+        return left_of(game, game.dealer, place), crib_of(game), CRIB
+    seat, last = left_of(game, game.dealer, place + 1), place == seats(game) - 1
+    reason = PONE_HAND if place == 0 else DEALER_HAND if last else SECOND_HAND + place - 1
+    return seat, game.kept[seat], reason
+
+
+@kernel
 def count_hands(game: Record, book: Record) -> None:
     """Count in order and stop at the winner: the pone can go out before the dealer counts."""
-    dealer, pone, starter = game.dealer, other(game.dealer), game.starter
-    if peg(game, pone, hand_points(game.kept[pone], starter, False, book), PONE_HAND):
-        return
-    if peg(game, dealer, hand_points(game.kept[dealer], starter, False, book), DEALER_HAND):
-        return
-    peg(game, dealer, hand_points(game.thrown[0] | game.thrown[1], starter, True, book), CRIB)
+    for place in range(seats(game) + 1):
+        seat, cards, reason = show_step(game, place)
+        if peg(game, seat, hand_points(cards, game.starter, reason == CRIB, book), reason):
+            return
 
 
 @kernel
 def act(game: Record, action: int, book: Record) -> None:
     """Make a legal move, and stop short of the show."""
-    for reason in range(CRIB + 1):
+    for reason in range(len(game.pegged)):
         game.pegged[reason] = 0
-    if action >= FIRST_DISCARD:
-        discard(game, action - FIRST_DISCARD)
+    if is_discarding(game):
+        discard(game, action - FIRST_DISCARD if seats(game) == 2 else action)
     else:
         lay(game, action, book)
 
 
 @kernel
 def move(game: Record, action: int, book: Record) -> None:
-    """Make a legal move. The eighth card brings on the show, but not the next deal."""
+    """Make a legal move. The last card brings on the show, but not the next deal."""
     act(game, action, book)
-    if game.laid == 8 and not is_over(game):
-        count_hands(game, book)
-
-
-@kernel
-def deal_if_due(game: Record) -> None:
     if game.turn == NOBODY and not is_over(game):
-        game.deal += 1
-        game.dealer = other(game.dealer)
-        deal(game)
+        count_hands(game, book)
 
 
 @kernel
@@ -250,14 +255,8 @@ def step_stacked(game: Record, action: int, book: Record, deals: Array) -> None:
 
 @kernel
 def forfeit(game: Record) -> None:
-    """The seat to move gives up, and the other pegs out."""
-    game.need[other(game.turn)] = 0
+    """The seat to move gives up, and the other side pegs out: of two, the one that is ahead."""
+    winner = side_of(game, left_of(game, game.turn))
+    last = side_of(game, left_of(game, game.turn, seats(game) - 1))
+    game.need[last if game.need[last] < game.need[winner] else winner] = 0
     game.turn = NOBODY
-
-
-@kernel
-def stack_deck(game: Record, deals: Array) -> None:
-    """Swap a fresh deal for the user's own: a row of (seat 0's set, seat 1's set, starter)."""
-    if game.deal < game.stacked and game.thrown[other(game.dealer)] == 0:
-        fixed = deals[game.deal]
-        game.hand[0], game.hand[1], game.top = fixed[0], fixed[1], fixed[2]

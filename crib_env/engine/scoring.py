@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
-from crib_env.cards import CLUBS, JACK, Card, CardSet
-from crib_env.engine.bits import lowest, size, without_lowest
+from crib_env.cards import JACK, Card, CardSet
+from crib_env.engine.bits import cards_of_suit, lowest, rank_of, size, suit_of, without_lowest
 from crib_env.engine.jit import Array, Record, kernel
-from crib_env.rules import SCORING
+from crib_env.rules import MAX_COUNT, SCORING, Rules
 
 FIFTEEN_POINTS = THIRTY_ONE_POINTS = HEELS_POINTS = 2
 GO_POINTS = NOBS_POINTS = 1
@@ -65,7 +65,7 @@ def run_length(pile: int) -> int:
 
 @kernel
 def count_points(count: int) -> int:
-    return FIFTEEN_POINTS * (count == 15) + THIRTY_ONE_POINTS * (count == 31)
+    return FIFTEEN_POINTS * (count == 15) + THIRTY_ONE_POINTS * (count == MAX_COUNT)
 
 
 @kernel
@@ -112,8 +112,8 @@ def ranks_points(fives: Array, books: Array) -> Array:
 
 @kernel
 def flush_points(hand: CardSet, starter_suit: int, crib: bool, book: Record) -> int:
-    suit = lowest(hand) & 3
-    if hand & ~(CLUBS << suit):
+    suit = suit_of(lowest(hand))
+    if hand & ~cards_of_suit(suit):
         return 0
     if suit == starter_suit and (crib or book.starter_extends_flush):
         return 5
@@ -135,15 +135,15 @@ def ranks_index(cards: CardSet) -> int:
     """Which row of `rank_choices` holds the ranks of up to four cards."""
     index = 0
     for place in range(size(cards)):
-        index += _PLACE_VALUES[place, lowest(cards) >> 2]
+        index += _PLACE_VALUES[place, rank_of(lowest(cards))]
         cards = without_lowest(cards)
     return index
 
 
 @kernel
 def hand_points(hand: CardSet, starter: Card, crib: bool, book: Record) -> int:
-    by_rank = int(book.show[ranks_index(hand), starter >> 2])
-    return by_rank + suit_points(hand, starter & 3, crib, book)
+    by_rank = int(book.show[ranks_index(hand), rank_of(starter)])
+    return by_rank + suit_points(hand, suit_of(starter), crib, book)
 
 
 def rank_choices(cards: int) -> Array:
@@ -156,14 +156,17 @@ def points_table(held: int, books: Array) -> Array:
     """Points by rank for each choice of `held` ranks with each choice of the rest of five."""
     ours, rest = rank_choices(held), rank_choices(5 - held)
     fives = np.hstack([ours.repeat(len(rest), axis=0), np.tile(rest, (len(ours), 1))])
-    return ranks_points(fives, books).reshape(len(ours), len(rest))
+    keys = (6**fives).sum(axis=1)  # alike for the same ranks in any order, which score alike
+    _, distinct, back = np.unique(keys, return_index=True, return_inverse=True)
+    points: Array = ranks_points(fives[distinct], books)[back]
+    return points.reshape(len(ours), len(rest))
 
 
 @functools.cache
 def rulebook(name: str) -> Array:
     """A rule set as kernels read it. It is an array of one, since arrays are cheapest to pass."""
-    books = np.zeros(1, BOOK)
-    books["sets"][0, 2:5] = SCORING[name].sets
-    books["starter_extends_flush"] = SCORING[name].starter_extends_flush
+    books, scoring = np.zeros(1, BOOK), SCORING[Rules(name).scoring]
+    books["sets"][0, 2:5] = scoring.sets
+    books["starter_extends_flush"] = scoring.starter_extends_flush
     books["show"] = points_table(4, books)
     return books

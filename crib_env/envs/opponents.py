@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from crib_env.agent import Agent, FunctionAgent, checked_actions, first_illegal
-from crib_env.engine.arrays import take
+from crib_env.agent import Agent, FunctionAgent, checked_actions
+from crib_env.engine.arrays import first_illegal, take
 from crib_env.engine.hidden import views_of
 from crib_env.engine.jit import Array, kernel
 from crib_env.engine.play import GAME, NOBODY, is_discarding, start
@@ -39,7 +39,7 @@ def _step_rows(
 
 
 @kernel
-def _restart(games: Array, rows: Array, dealer: int, needs: tuple[int, int]) -> None:
+def _restart(games: Array, rows: Array, dealer: int, needs: tuple[int, ...]) -> None:
     for row in rows:
         start(games[row], next_seed(games[row].seed), dealer, needs[0], needs[1])
 

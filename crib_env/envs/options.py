@@ -1,39 +1,32 @@
-"""What every environment shares: its options, and what a step pays."""
+"""What every environment shares: its options, its checks on actions, and its seeds."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from crib_env.cards import ACTIONS
 from crib_env.engine.bits import derive
+from crib_env.engine.dealing import NEXT_GAME_STREAM, SLOT_STREAMS
 from crib_env.engine.jit import Array, Record, kernel
-from crib_env.engine.play import (
-    NEXT_GAME_STREAM,
-    NOBODY,
-    SLOT_STREAMS,
-    deal_if_due,
-    forfeit,
-    is_legal,
-    move,
-    stack_deck,
-)
 from crib_env.engine.scoring import rulebook
-from crib_env.errors import CribError, IllegalMove, one_of, unknown
-from crib_env.observation import Observer
+from crib_env.envs.rewards import MARGIN, POINTS, REWARDS, step_and_pay
+from crib_env.errors import CribError, IllegalMove, one_of, true_or_false, unknown
+from crib_env.legality import why_illegal
+from crib_env.observation import LastDeals, Observer
+from crib_env.opening import Opening
 from crib_env.rules import RulesLike, as_rules
-from crib_env.view import why_illegal
 
 MAX_GAMES = 1 << 22  # in one batch
-REWARDS = "points", "margin", "win"
-POINTS, MARGIN, WIN = range(3)
 KEYWORDS = (
-    "rules reward episode features on_illegal render_mode render_seat opponent partner only".split()
-)
+    "rules players reward episode features last_deal on_illegal render_mode render_seat opponent "
+    "partner only"
+).split()
 
 
 class Options:
-    """The keyword arguments that every environment takes."""
+    """The keyword arguments that every environment takes, checked."""
 
     def __init__(
         self,
@@ -42,21 +35,39 @@ class Options:
         episode: str = "game",
         features: bool = False,
         on_illegal: str = "forfeit",
+        players: int | None = None,
+        last_deal: bool = False,
         **misspelt: Any,
     ) -> None:
         for name in misspelt:
             raise unknown("option here", name, [each for each in KEYWORDS if each != name])
-        self.rules = as_rules(rules)
+        self.rules = as_rules(rules, players)
         self.reward = one_of("reward", reward, REWARDS)
         self.whole_game = one_of("episode", episode, ["deal", "game"]) == 1
         self.raises = one_of("on_illegal", on_illegal, ["forfeit", "raise"]) == 1
-        if self.reward == WIN and not self.whole_game:
-            raise CribError('reward="win" needs episode="game": a single deal has no winner.')
-        if features not in (True, False):
-            raise CribError(f"features must be True or False, not {features!r}.")
-        self.observer = Observer(self.rules.name, bool(features))
+        if self.reward not in (POINTS, MARGIN):
+            self._require_whole_game(f'reward="{reward}"', "a single deal has no winner")
+        if last_deal := true_or_false("last_deal", last_deal):
+            self._require_whole_game("last_deal", "a single deal has none before it")
+        self.observer = Observer(self.rules, true_or_false("features", features), last_deal)
         self.books = rulebook(self.rules.name)
         self.objects = True  # whether an illegal move would still raise or warn
+
+    def _require_whole_game(self, what: str, because: str) -> None:
+        self.rules.require_full_game(what)
+        if not self.whole_game:
+            raise CribError(f'{what} needs episode="game": {because}.')
+
+    def opening(self, options: Mapping[str, Any] | None) -> Opening:
+        """From `reset(options=...)`."""
+        opening = Opening.from_options(self.rules, options)
+        if len(opening.deals) > 1:
+            self._require_whole_game("a second fixed deal", "it would never be dealt")
+        return opening
+
+    def last_deals(self, games: int) -> LastDeals | None:
+        """What follows so many games for `last_deal`, if that was asked for."""
+        return LastDeals(games, self.rules) if self.observer.last_deal else None
 
     def object_to(self, game: Record, action: int, where: str = "") -> None:
         """Raise at an illegal move, or warn, once, that it forfeits."""
@@ -111,19 +122,7 @@ def next_seed(seed: int) -> int:
 def env_step(
     game: Record, action: int, reward: int, whole_game: bool, book: Record, deals: Array
 ) -> tuple[int, int, bool]:
-    """Make any action in the space. Gives each seat's reward, and whether it was a forfeit."""
-    first, second = int(game.need[0]), int(game.need[1])
-    legal = is_legal(game, action)
-    if legal:
-        move(game, action, book)
-    else:
-        forfeit(game)
-    if whole_game and game.turn == NOBODY:
-        deal_if_due(game)
-        stack_deck(game, deals)
-    first, second = first - game.need[0], second - game.need[1]
-    if reward == WIN:
-        first, second = int(game.need[0] == 0), int(game.need[1] == 0)
-    if reward == POINTS:
-        return first, second, not legal
-    return first - second, second - first, not legal
+    """Use `step_and_pay`. This goes when the one-seat environments have moved to it."""
+    paid = np.empty(len(game.hand))
+    illegal = step_and_pay(game, action, reward, whole_game, book, deals, paid)
+    return int(paid[0]), int(paid[1]), illegal

@@ -1,5 +1,6 @@
 """Records as arrays, for imitation and offline learning."""
 
+import functools
 import itertools
 import os
 from collections.abc import Iterator
@@ -7,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crib_env.cards import FIRST_DISCARD
 from crib_env.engine.jit import Array, kernel
-from crib_env.engine.play import GAME, NOBODY, is_discarding
-from crib_env.envs.options import Options, env_step
-from crib_env.errors import whole_number
-from crib_env.game import FORFEIT, Game
+from crib_env.engine.table import NOBODY, seats
+from crib_env.envs.options import Options
+from crib_env.envs.rewards import step_and_pay
+from crib_env.errors import BadFile, whole_number
+from crib_env.game import Game
+from crib_env.observation.last_deal import shown_before
 from crib_env.records import read_records
 
 
@@ -24,7 +26,7 @@ class Transitions(NamedTuple):
     reward: Array  # all that the mover got from this move until its next, as `last()` gives it
     action_mask: Array
     seat: Array
-    rewards: Array  # (N, 2): what this move alone brought each seat, as `BatchEnv` gives it
+    rewards: Array  # (N, players): what this move alone brought each seat, as `BatchEnv` gives it
     terminated: Array  # the move ended its game
     line: Array  # of the file, which tells the games apart
 
@@ -39,30 +41,29 @@ def _unroll(
     into: tuple[Array, Array, Array, Array],
 ) -> None:
     states, own, rewards, terminated = into
-    game, latest = games[0], np.full(2, -1)
+    game, latest = games[0], np.full(seats(games[0]), -1)
     for i in range(len(actions)):
         states[i] = game
-        latest[game.turn], action = i, actions[i]
-        if action == FORFEIT:  # any illegal move will do
-            action = 0 if is_discarding(game) else FIRST_DISCARD
-        rewards[i, 0], rewards[i, 1], _ = env_step(game, action, reward, True, books[0], deals)
+        latest[game.turn] = i
+        step_and_pay(game, actions[i], reward, True, books[0], deals, rewards[i])  # -1 forfeits
         terminated[i] = game.turn == NOBODY
-        for seat in range(2):
+        for seat in range(seats(game)):
             if latest[seat] >= 0:
                 own[latest[seat]] += rewards[i, seat]
 
 
 def _transitions(game: Game, line: int, options: Options) -> Transitions:
-    actions = np.array(game.history, np.int64)
+    actions, first = np.array(game.history, np.int64), game.rewound().records
     moves = len(actions)
-    states, terminated = np.empty(moves, GAME), np.empty(moves, bool)
-    own, rewards = np.zeros(moves, np.float32), np.empty((moves, 2), np.float32)
+    states, terminated = np.empty(moves, first.dtype), np.empty(moves, bool)
+    own, rewards = np.zeros(moves, np.float32), np.empty((moves, game.rules.players), np.float32)
     into = states, own, rewards, terminated
-    _unroll(game.rewound().records, actions, options.reward, options.books, game.fixed_deals, into)
-    observations, masks = options.observer.observe(states)
-    seats = states["turn"].astype(np.int64)
+    _unroll(first, actions, options.reward, options.books, game.fixed_deals, into)
+    last = shown_before(states, game.rules) if options.observer.last_deal else None
+    observations, masks = options.observer.observe(states, last=last)
+    movers = states["turn"].astype(np.int64)
     return Transitions(
-        observations, actions, own, masks, seats, rewards, terminated, np.full(moves, line)
+        observations, actions, own, masks, movers, rewards, terminated, np.full(moves, line)
     )
 
 
@@ -72,11 +73,15 @@ def read_transitions(
     *,
     reward: str = "points",
     features: bool = False,
+    last_deal: bool = False,
 ) -> Iterator[Transitions]:
     """A record file's moves, so many `games` at a time. The options are the environments'."""
     games, records = whole_number("games", games, 1, 100_000), read_records(path)
-    while parts := [
-        _transitions(game, line, Options(game.rules, reward, features=features))
-        for game, _, line in itertools.islice(records, games)
-    ]:
+    options = functools.partial(Options, reward=reward, features=features, last_deal=last_deal)
+    options_under = functools.cache(options)
+    while batch := list(itertools.islice(records, games)):
+        for game, _, line in batch:
+            if game.rules.players != batch[0].game.rules.players:
+                raise BadFile(f"{path}, line {line}: one array cannot hold two sizes of table.")
+        parts = [_transitions(game, line, options_under(game.rules)) for game, _, line in batch]
         yield Transitions(*map(np.concatenate, zip(*parts, strict=True)))

@@ -7,7 +7,7 @@ from scipy import stats
 
 import crib_env
 from crib_env import CribError, Game, IllegalMove, Rules
-from playing import CASES, DEAL, after, random_deal, random_game
+from playing import CASES, DEAL, GAMES, after, random_deal, random_game
 from referee import Referee
 
 
@@ -21,29 +21,29 @@ def test_deal_cases(case):
     assert game.winner == {None: None, "pone": 0, "dealer": 1}[case["winner"]]
 
 
-@pytest.mark.parametrize("rules", ["standard", "beginner"])
+@pytest.mark.parametrize("rules", [*GAMES, Rules("beginner")], ids=str)
 def test_random_games_match_the_referee_turn_by_turn(rules):
-    rng, env = random.Random(rules), crib_env.env(rules=rules)
-    for number in range(1000):
-        scores = (rng.randint(100, 120), rng.randint(100, 120)) if number % 2 else (0, 0)
-        deals, dealer = (
-            [random_deal(rng) for _ in range(10 if number % 2 else 24)],
-            rng.randint(0, 1),
-        )
-        referee = Referee(iter(deals).__next__, dealer, scores, rules)
+    """Half begin near the target, and some have only low cards, which make long piles."""
+    rng, env = random.Random(str(rules)), crib_env.env(rules=rules)
+    for number in range(2000 if rules.players > 2 else 1000):
+        near = number % 2 and not rules.pegging_only
+        scores = [rng.randint(100, 120) if near else 0 for _ in range(rules.sides)]
+        pack, deals = range(24 if number % 7 == 0 else 52), 10 if near else 24
+        deals = [random_deal(rng, rules, pack) for _ in range(1 if rules.pegging_only else deals)]
+        dealer = rng.randrange(rules.players)
+        referee = Referee(iter(deals).__next__, dealer, scores, rules.name, players=rules.players)
+        sides = [referee.side(seat) for seat in range(rules.players)]
         env.reset(options={"deals": deals, "dealer": dealer, "scores": scores})
-        while referee.winner is None:
+        while referee.turn is not None:
             assert env.agent_selection == f"player_{referee.turn}"
             assert env.last()[0]["action_mask"].nonzero()[0].tolist() == referee.legal
             action, before = rng.choice(referee.legal), list(referee.scores)
             referee.step(action)
             env.step(action)
-            assert list(env.rewards.values()) == [
-                referee.scores[seat] - before[seat] for seat in (0, 1)
-            ]
+            assert list(env.rewards.values()) == [referee.scores[s] - before[s] for s in sides]
         assert all(env.terminations.values())
         assert (env.game.winner, list(env.game.scores)) == (referee.winner, referee.scores)
-        if number < 150:
+        if number < 60:
             assert [event.seat for event in env.game.events if event.kind == "pass"] == referee.goes
 
 

@@ -113,7 +113,7 @@ def test_a_cut_off_last_line_gives_the_whole_games(kept):
         ),
         ({"moves": ["2C"]}, "line 2: move 1"),
         ({"deals": []}, "line 2"),
-        ({"version": 2}, "Upgrade"),
+        ({"version": 3}, "Upgrade"),
         ({"scores": [121, 0]}, "a score must be"),
     ],
 )

@@ -51,7 +51,7 @@ TALLY = np.dtype(
 class Terms(NamedTuple):
     rules: Rules
     seed: int
-    needs: tuple[int, int]  # A's and B's
+    needs: tuple[int, ...]  # A's and B's
     record: bool
 
 

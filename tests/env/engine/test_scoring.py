@@ -65,7 +65,7 @@ def test_counts_are_said_aloud():
         (lambda: score_hand("5H 5C 5D JS", "5H"), "5H is there twice"),
         (lambda: score_hand("5H 5C 5D JS", "5S", rules="standrad"), "Did you mean 'standard'"),
         (lambda: score_play("KH KS KD 2C"), "counts 32"),
-        (lambda: score_play(""), "from 1 to 8"),
+        (lambda: score_play(""), "from 1 to 13"),
         (lambda: score_hands([[0, 1, 2, 52]], [4]), "0 to 51"),
         (lambda: score_hands([[0, 1, 2, 3]], [3]), "row 0 holds a card twice"),
         (lambda: score_hands([[0, 1, 2]], [3]), "shapes"),
