@@ -1,50 +1,62 @@
 """Information-set Monte Carlo tree search, on the public kernels: the example to copy.
 
 Each iteration samples the hidden cards, walks down one tree shared by all samples, and finishes
-the deal at random. The result is the margin gained in the deal, with a bonus for ending the game.
+the deal at random. A move's result is the margin that its side gained in the deal, with a bonus
+for ending the game.
 """
 
 import math
 from typing import Any
 
 import numpy as np
+from crib_env.engine.table import NOBODY, has_won, is_discarding, side_of, sides
 
 from crib_env.agent import Agent
-from crib_env.cards import ACES, FIRST_DISCARD, SPLITS
-from crib_env.engine.bits import derive, lowest
-from crib_env.engine.hidden import ME, OPPONENT
+from crib_env.cards import ACTIONS, FIRST_DISCARD, RANKS, SPLITS
+from crib_env.engine.bits import cards_of_rank, derive, lowest, nth, size, without_lowest
+from crib_env.engine.hidden import sample_hidden
 from crib_env.engine.jit import Array, Record, kernel
-from crib_env.engine.play import GAME, NOBODY, is_discarding, move, playable, random_action
+from crib_env.engine.play import legal_moves, move, playable, random_action, throws_two
 from crib_env.errors import whole_number
 from crib_env.rules import RulesLike
-from crib_env.search import play_randomly, sample_hidden
+from crib_env.search import play_randomly
 
 DEFAULT_BUDGET, MAX_BUDGET = 1000, 1_000_000
-EXPLORATION = 6.0  # in points
-WIN_BONUS = 20
+EXPLORATION = 6.0  # in points: about the spread of one deal's margin
+WIN_BONUS = 20  # in points: more than a deal's usual margin, so that going out comes first
+SEARCHES = 8  # from which its probabilities are counted
 
-# A branch is a split or a rank, since suits count for nothing in pegging.
+# A branch is one of the discards, or a rank, since suits count for nothing in pegging.
+_BRANCHES, _RANKS = len(SPLITS), len(RANKS)
+_UNTRIED = 0  # as a child; it is the root's own number
 NODE = np.dtype(
-    [("child", np.int32, 15), ("offered", np.int32), ("visits", np.int32), ("total", np.float32)]
+    [
+        ("child", np.int32, _BRANCHES),
+        ("offered", np.int32),  # how often the move that leads here was legal
+        ("visits", np.int32),
+        ("total", np.float32),  # of the results, for the side that made that move
+    ]
 )
 
 
 @kernel
 def _branches(game: Record) -> int:
     """A bit for each branch that the seat to move may take."""
+    moves = legal_moves(game)[1]
     if is_discarding(game):
-        return (1 << len(SPLITS)) - 1
-    cards, ranks = playable(game, game.turn), 0
-    for rank in range(13):
-        ranks |= (cards & ACES << 4 * rank != 0) << rank
+        return (1 << size(moves)) - 1
+    ranks = 0
+    for rank in range(_RANKS):
+        ranks |= (moves & cards_of_rank(rank) != 0) << rank
     return ranks
 
 
 @kernel
 def _action(game: Record, branch: int) -> int:
-    if is_discarding(game):
+    if throws_two(game):
         return FIRST_DISCARD + branch
-    return lowest(game.hand[game.turn] & ACES << 4 * branch)
+    cards = playable(game, game.turn)
+    return nth(cards, branch) if is_discarding(game) else lowest(cards & cards_of_rank(branch))
 
 
 @kernel
@@ -52,9 +64,8 @@ def _select(tree: Array, node: int, branches: int) -> int:
     """An untried branch, or else the best by UCB, counting only the times that each was legal."""
     best, highest = 0, -math.inf
     while branches:
-        branch = lowest(branches)
-        branches ^= 1 << branch
-        if tree[node].child[branch] == 0:
+        branch, branches = lowest(branches), without_lowest(branches)
+        if tree[node].child[branch] == _UNTRIED:
             return branch
         child = tree[tree[node].child[branch]]
         child.offered += 1
@@ -66,10 +77,20 @@ def _select(tree: Array, node: int, branches: int) -> int:
 
 
 @kernel
+def _result(before: Record, after: Record, own: int) -> float:
+    """What one side has gained, less the mean of the other sides' gains."""
+    result = 0.0
+    for side in range(sides(after)):
+        gain = before.need[side] - after.need[side] + WIN_BONUS * has_won(after, side)
+        result += gain if side == own else -gain / (sides(after) - 1)
+    return result
+
+
+@kernel
 def _search(views: Array, key: int, books: Array, tree: Array, scratch: Array) -> int:
     view, book, nodes = views[0], books[0], 1
-    path, signs = np.zeros(10, np.int64), np.zeros(10, np.int64)
-    if _branches(view) == 1 << lowest(_branches(view)):
+    path, movers = np.zeros(len(view.played), np.int64), np.zeros(len(view.played), np.int64)
+    if size(_branches(view)) == 1:
         return _action(view, lowest(_branches(view)))
     for iteration in range(len(tree) - 1):
         scratch[0] = view
@@ -79,42 +100,55 @@ def _search(views: Array, key: int, books: Array, tree: Array, scratch: Array) -
         # The tree stops at a discard: one node cannot stand for all the starters that may follow.
         while game.turn != NOBODY and (depth == 0 or not is_discarding(view)):
             branch = _select(tree, node, _branches(game))
-            fresh = tree[node].child[branch] == 0
+            fresh = tree[node].child[branch] == _UNTRIED
             if fresh:
                 tree[node].child[branch], nodes = nodes, nodes + 1
             node = tree[node].child[branch]
-            path[depth], signs[depth] = node, 1 if game.turn == ME else -1
+            path[depth], movers[depth] = node, side_of(game, game.turn)
             depth += 1
             move(game, _action(game, branch), book)
             if fresh:
                 break
         play_randomly(game, derive(chance, 1), book)
-        result = (view.need[ME] - game.need[ME]) - (view.need[OPPONENT] - game.need[OPPONENT])
-        result += WIN_BONUS * (int(game.need[ME] == 0) - int(game.need[OPPONENT] == 0))
         for level in range(depth):
             tree[path[level]].visits += 1
-            tree[path[level]].total += signs[level] * result
+            tree[path[level]].total += _result(view, game, movers[level])
 
     best, most = random_action(view, key), 0
-    for branch in range(15):
+    for branch in range(_BRANCHES):
         child = tree[0].child[branch]
-        if child and tree[child].visits > most:
+        if child != _UNTRIED and tree[child].visits > most:
             best, most = _action(view, branch), tree[child].visits
     return best
 
 
 class ISMCTS(Agent):
-    """`budget` is the number of iterations for each move."""
+    """`budget` is the number of iterations for each move.
 
-    name = "ismcts"
+    Its probabilities are the shares of a few searches with fixed seeds. In a pegging game it plays
+    by one of those same searches, so they are exact. In the full game they are an estimate.
+    """
+
+    name, may_hang = "ismcts", False
 
     def __init__(self, rules: RulesLike = "standard", budget: Any = DEFAULT_BUDGET) -> None:
         super().__init__(rules)
         self.budget = whole_number("the ismcts budget", budget, 1, MAX_BUDGET)
 
     def choose(self, views: Array, rng: np.random.Generator) -> Array:
-        actions, scratch = np.empty(len(views), np.int64), np.zeros(1, GAME)
-        for row, key in enumerate(rng.integers(2**63, size=len(views)).tolist()):
+        seeds = SEARCHES if self.rules.pegging_only else 2**63
+        return self._search_each(views, rng.integers(seeds, size=len(views)).tolist())
+
+    def view_probabilities(self, views: Array) -> Array:
+        chances = np.zeros((len(views), ACTIONS))
+        for key in range(SEARCHES):
+            actions = self._search_each(views, [key] * len(views))
+            chances[np.arange(len(views)), actions] += 1 / SEARCHES
+        return chances
+
+    def _search_each(self, views: Array, keys: list[int]) -> Array:
+        actions, scratch = np.empty(len(views), np.int64), np.zeros(1, views.dtype)
+        for row, key in enumerate(keys):
             tree = np.zeros(self.budget + 1, NODE)
             actions[row] = _search(views[row : row + 1], key, self.books, tree, scratch)
         return actions
