@@ -8,8 +8,11 @@ from typing import Annotated, Any
 
 from typer import Option
 
-RuleSet = Annotated[str, Option("--rules", help="standard or beginner.")]
-Target = Annotated[int, Option(help="The score that wins.")]
+RuleSet = Annotated[
+    str, Option("--rules", help="standard, beginner, pegging-2, pegging-3 or pegging-4.")
+]
+Target = Annotated[int | None, Option(help="The score that wins; 121.")]
+Players = Annotated[int | None, Option(help="2, 3, or 4 in two partnerships.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Scores = Annotated[tuple[int, int], Option(metavar="OWN OTHER", help="The scores to start from.")]
 INTERRUPTED = 130

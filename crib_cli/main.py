@@ -85,6 +85,7 @@ for name, command in COMMANDS.items():
 def main() -> None:
     for stream in sys.stdin, sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            # Windows gives a pipe or a file its old code page, which has no suits.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that bots are stopped too
     app(prog_name="crib")

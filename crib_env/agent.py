@@ -1,4 +1,4 @@
-"""The agent interface, and the checks on what an agent answers."""
+"""The agent interface, and how to ask an agent so that any failure is laid at its door."""
 
 import copy
 import functools
@@ -12,21 +12,32 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from crib_env.answers import legal, one_hot, one_row, sound
 from crib_env.cards import ACTIONS
-from crib_env.engine.arrays import copied, first_illegal
+from crib_env.engine.arrays import copied
 from crib_env.engine.jit import Array, kernel
-from crib_env.engine.play import is_legal
 from crib_env.engine.scoring import rulebook
 from crib_env.engine.table import game_dtype
 from crib_env.errors import AgentFailure, CribError
-from crib_env.legality import why_illegal
 from crib_env.observation import Observer, read_observations
 from crib_env.rules import Rules, RulesLike, as_rules
-from crib_env.user_code import CURRENT_CALL, Overdue, State, as_array, call_policy, separate_copy
+from crib_env.user_code import (
+    CURRENT_CALL,
+    DEFAULT_TIMEOUT,
+    Overdue,
+    State,
+    as_array,
+    call_policy,
+    no_answer_in,
+    separate_copy,
+)
 from crib_env.view import View
 
 Answer = TypeVar("Answer")
-SUM_TOLERANCE = 1e-3  # how far from 1 an agent's probabilities may add up to
+
+
+class CannotPlay(CribError):
+    """An agent was seated at a game that is not its own."""
 
 
 class Agent:
@@ -38,6 +49,8 @@ class Agent:
 
     rules = Rules()
     trained_for: Rules | None = None
+    last_deal = False  # whether it reads what the last deal showed
+    last: Array | None = None  # if so, those flags for the views that it is being asked about
     may_hang = True  # it runs a user's code, so arenas time it, seed it and copy it
     fingerprint: str | None = None  # from `load`: it changes if the file behind a name does
     remake: "Callable[[Rules], Agent] | None" = None  # for a name with other weights by the rules
@@ -57,17 +70,21 @@ class Agent:
     @functools.cached_property
     def states_probabilities(self) -> bool:
         """If not, its probabilities are only the move that it made when asked, which may vary."""
-        return self._writes("view_probabilities") or self._writes("probabilities")
+        return self.writes("view_probabilities") or self.writes("probabilities")
 
     @property
     def books(self) -> Array:
         return rulebook(self.rules.name)
 
-    def _writes(self, method: str) -> bool:
+    def writes(self, method: str) -> bool:
+        """Whether its class has its own version of one of these methods."""
         return getattr(type(self), method) is not getattr(Agent, method)
 
     def why_not(self, rules: Rules) -> str | None:
         """The reason that it cannot play by these rules, if there is one."""
+        own = self.trained_for
+        if own and (own.players, own.pegging_only) != (rules.players, rules.pegging_only):
+            return f"it was trained for {own}"
         return None
 
     def under(self, rules: Rules) -> "Agent":
@@ -77,7 +94,7 @@ class Agent:
             remade.name = self.name
             return remade
         if reason := self.why_not(rules):
-            raise CribError(f"{self.name} cannot play {rules}: {reason}.")
+            raise CannotPlay(f"{self.name} cannot play {rules}: {reason}.")
         if rules == self.rules:
             return self
         learned = self.trained_for
@@ -94,15 +111,15 @@ class Agent:
 
     def choose(self, views: Array, rng: np.random.Generator) -> Array:
         """A legal action for each of an array of views. All chance must come from `rng`."""
-        if self._writes("view_probabilities") and not self._writes("act"):
-            return sample(_sound(views, self.view_probabilities(views)), rng)
+        if self.writes("view_probabilities") and not self.writes("act"):
+            return sample(sound(views, self.view_probabilities(views)), rng)
         return FunctionAgent(self, self.rules).choose(views, rng)
 
     def view_probabilities(self, views: Array) -> Array:
         """(N, 67): the chance of each action in each view. By default, 1 for the one chosen."""
-        if self._writes("probabilities"):
+        if self.writes("probabilities"):
             return FunctionAgent(self, self.rules).view_probabilities(views)
-        return _one_hot(views, self.choose(views, self.rng))
+        return one_hot(views, self.choose(views, self.rng))
 
     def initial_state(self, games: int) -> State:
         """What an agent with memory knows as so many games begin. The first axis is the games."""
@@ -140,9 +157,26 @@ class Agent:
         return answer if state is None else (answer, state)
 
     def _seated_for(self, observation: Any) -> "Agent":
-        """A view knows its rules, which an observation does not."""
-        views = _as_views(observation)
-        return self.under(views[0].rules) if views else self
+        """A view knows its rules, and an observation may hold the last deal."""
+        if views := _as_views(observation):
+            return self.under(views[0].rules).shown(None)
+        if not self.last_deal:
+            return self
+        flat = np.atleast_2d(_vectors(observation))
+        sizes = [Observer(self.rules, features, last_deal=True).size for features in (False, True)]
+        if flat.shape[-1] not in sizes:
+            return self.shown(None)
+        return self.shown(flat[:, Observer(self.rules, False).size - sizes[0] :].astype(np.int8))
+
+    def shown(self, last: Array | None) -> "Agent":
+        """This agent, for one call, with the last deal's flags if it reads them."""
+        if not self.last_deal:
+            return self
+        if last is None:
+            raise CribError(f"{self.name} reads the last deal, which it is not shown here.")
+        twin = copy.copy(self)
+        twin.last = last
+        return twin
 
     def read(self, observation: Any) -> tuple[Array, bool]:
         """The views behind an observation, a `View` or a batch, and whether it was a single one."""
@@ -154,9 +188,7 @@ class Agent:
                     raise CribError("cannot act on that view: it is not that seat's turn.")
             raw = bytearray().join(view.key for view in views)
             return np.frombuffer(raw, game_dtype(self.rules)), isinstance(observation, View)
-        if isinstance(observation, Mapping):
-            observation = observation.get("observation")
-        flat = as_array(observation)
+        flat = _vectors(observation)
         return read_observations(flat[None] if flat.ndim == 1 else flat, self.rules), flat.ndim == 1
 
     def close(self) -> None:
@@ -177,6 +209,12 @@ def _alike(rules: Rules, other: Rules) -> bool:
     return (rules.name, rules.players) == (other.name, other.players)
 
 
+def _vectors(observation: Any) -> Array:
+    return as_array(
+        observation.get("observation") if isinstance(observation, Mapping) else observation
+    )
+
+
 def _as_views(observation: Any) -> list[View]:
     views = observation if isinstance(observation, list | tuple) else [observation]
     return list(views) if all(isinstance(each, View) for each in views) else []
@@ -185,17 +223,25 @@ def _as_views(observation: Any) -> list[View]:
 class FunctionAgent(Agent):
     """A user's function from observation to action, or an object with `act` or `probabilities`.
 
-    Its attribute `features = True` asks for features, and `batched = True` for whole batches.
-    With `initial_state`, it has memory.
+    Its attributes `features` and `last_deal` ask for those parts of the observation, and `batched`
+    for whole batches. With `initial_state`, it has memory.
     """
 
-    def __init__(self, policy: Any, rules: RulesLike = "standard", features: bool = False) -> None:
+    def __init__(
+        self,
+        policy: Any,
+        rules: RulesLike = "standard",
+        features: bool = False,
+        last_deal: bool = False,
+    ) -> None:
         super().__init__(rules)
         self.policy = policy
         named = getattr(policy, "name", getattr(policy, "__name__", type(policy).__name__))
         self.name = str(named)
         self.batched = getattr(policy, "batched", False) is True
         self.features = getattr(policy, "features", features) is True
+        self.last_deal = getattr(policy, "last_deal", last_deal) is True
+        self.last = policy.last if isinstance(policy, Agent) else None
         self.states_probabilities = self._has("probabilities")
         if not (self._has("act") or self.states_probabilities or callable(policy)):
             wanted = "`choose`, `act`" if isinstance(policy, Agent) else "`act`"
@@ -203,7 +249,7 @@ class FunctionAgent(Agent):
 
     def _has(self, method: str) -> bool:
         if isinstance(self.policy, Agent):
-            return self.policy._writes(method)
+            return self.policy.writes(method)
         return callable(getattr(self.policy, method, None))
 
     def separate(self) -> Agent:
@@ -225,86 +271,39 @@ class FunctionAgent(Agent):
     def choose_with(self, views: Array, state: State, rng: np.random.Generator) -> Any:
         if self.states_probabilities and not self._has("act"):
             chances, state = self.probabilities_with(views, state)
-            return sample(_sound(views, chances), rng), state
+            return sample(sound(views, chances), rng), state
         return self._call(getattr(self.policy, "act", self.policy), views, state, operator.index)
 
     def probabilities_with(self, views: Array, state: State) -> Any:
         if self.states_probabilities:
-            return self._call(self.policy.probabilities, views, state, _one_row)
+            return self._call(self.policy.probabilities, views, state, one_row)
         actions, state = self.choose_with(views, state, self.rng)
-        return _one_hot(views, actions), state
+        return one_hot(views, actions), state
 
     def _call(self, method: Any, views: Array, state: State, convert: Any) -> tuple[Array, State]:
         if state is None and self._has("initial_state") and self.initial_state(1) is not None:
             raise AgentFailure("has memory, but was asked without a state from `initial_state`")
-        observations, masks = Observer(self.rules, self.features).observe(views)
+        observer = Observer(self.rules, self.features, self.last_deal)
+        observations, masks = observer.observe(views, last=self.last)
         return call_policy(method, self.batched, observations, masks, state, convert)
-
-
-def _one_row(chances: Any) -> Array:
-    return as_array(chances).astype(np.float64).reshape(ACTIONS)
-
-
-def _one_hot(views: Array, actions: Any) -> Array:
-    chances = np.zeros((len(views), ACTIONS))
-    chances[np.arange(len(views)), _legal(views, actions)] = 1
-    return chances
 
 
 def sample(probabilities: Array, rng: np.random.Generator) -> Array:
     """An action for each row of probabilities; never one whose chance is 0."""
-    running = probabilities.cumsum(axis=1, dtype=np.float64)
-    actions: Array = (running > rng.random((len(running), 1)) * running[:, -1:]).argmax(axis=1)
-    return actions
+    return _draw(probabilities, rng.random(len(probabilities)))
 
 
 @kernel
-def _normalise(views: Array, chances: Array) -> tuple[int, int]:
-    """Make each row add up to 1 exactly. Gives the first fault's row and action, or -1 for none."""
-    for row in range(len(views)):
-        total = 0.0
-        for action in range(ACTIONS):
-            chance = chances[row, action]
-            if chance != 0 and not (chance > 0 and is_legal(views[row], action)):
-                return row, action
-            total += chance
-        if abs(total - 1) > SUM_TOLERANCE:
-            return row, -1
-        if total != 1:
-            for action in range(ACTIONS):
-                chances[row, action] /= total
-    return -1, -1
-
-
-def _legal(views: Array, answer: Any) -> Array:
-    actions = as_array(answer)
-    if actions.shape != views.shape or actions.dtype.kind not in "iu":
-        wanted, given = f"{len(views)} whole numbers", f"{actions.dtype} {actions.shape}"
-        raise AgentFailure(f"had to answer with {wanted}, but gave {given}")
-    actions = actions.astype(np.int64)
-    if (row := first_illegal(views, actions)) >= 0:
-        cause = why_illegal(views[row], int(actions[row]))
-        raise AgentFailure(f"moved illegally: {cause.removesuffix('.')}", row)
+def _draw(probabilities: Array, uniforms: Array) -> Array:
+    actions = np.zeros(len(probabilities), np.int64)
+    for row, chances in enumerate(probabilities):
+        left = uniforms[row] * chances.sum()
+        for action, chance in enumerate(chances):
+            if chance > 0:  # so that rounding can only fall on the last action that has a chance
+                actions[row], left = action, left - chance
+                if left < 0:
+                    break
     return actions
-
-
-def _sound(views: Array, answer: Any) -> Array:
-    chances = as_array(answer)
-    if chances.shape != (len(views), ACTIONS) or chances.dtype.kind not in "biuf":
-        wanted, given = (len(views), ACTIONS), f"{chances.dtype} {chances.shape}"
-        raise AgentFailure(f"had to give probabilities of the shape {wanted}, but gave {given}")
-    chances = chances.astype(np.float64, order="C")
-    row, action = _normalise(views, chances)
-    if row < 0:
-        return chances
-    if action < 0:
-        raise AgentFailure(f"gave probabilities that add up to {chances[row].sum():g}", row)
-    fault = f"gave the probability {chances[row, action]:g} to action {action}"
-    if chances[row, action] > 0:
-        fault += f", which is illegal: {why_illegal(views[row], action).removesuffix('.')}"
-    elif chances[row, action] < 0:
-        fault += ", which is negative"
-    raise AgentFailure(fault, row)
 
 
 def blaming(agent: Agent, views: Array, ask: Callable[[], Answer]) -> Answer:
@@ -319,7 +318,7 @@ def blaming(agent: Agent, views: Array, ask: Callable[[], Answer]) -> Answer:
                 raise
             fault, row = str(error), error.row
         elif isinstance(error, Overdue):
-            fault, row = str(error), CURRENT_CALL.row
+            fault, row = no_answer_in(CURRENT_CALL.limit or DEFAULT_TIMEOUT), CURRENT_CALL.row
         else:
             fault, row = f"raised {error!r}", None
         where = "First position of the batch" if row is None and len(views) > 1 else "Position"
@@ -336,9 +335,9 @@ def ask_actions(
 
     def ask() -> tuple[Array, State]:
         if state is None:
-            return _legal(views, agent.choose(copied(views), rng)), None
+            return legal(views, agent.choose(copied(views), rng)), None
         actions, new_state = agent.choose_with(copied(views), state, rng)
-        return _legal(views, actions), new_state
+        return legal(views, actions), new_state
 
     return blaming(agent, views, ask) if len(views) else (np.empty(0, np.int64), state)
 
@@ -348,18 +347,18 @@ def ask_probabilities(agent: Agent, views: Array, state: State) -> tuple[Array, 
 
     def ask() -> tuple[Array, State]:
         if state is None:
-            return _sound(views, agent.view_probabilities(copied(views))), None
+            return sound(views, agent.view_probabilities(copied(views))), None
         chances, new_state = agent.probabilities_with(copied(views), state)
-        return _sound(views, chances), new_state
+        return sound(views, chances), new_state
 
     return blaming(agent, views, ask) if len(views) else (np.empty((0, ACTIONS)), state)
 
 
 def checked_actions(agent: Agent, views: Array, rng: np.random.Generator) -> Array:
-    """`ask_actions`, where no game is followed. An agent with memory is refused."""
-    return ask_actions(agent, views, None, rng)[0]
+    """`ask_actions`, where no game is followed. An agent that needs that is refused."""
+    return ask_actions(agent.shown(None), views, None, rng)[0]
 
 
 def checked_probabilities(agent: Agent, views: Array) -> Array:
-    """`ask_probabilities`, where no game is followed. An agent with memory is refused."""
-    return ask_probabilities(agent, views, None)[0]
+    """`ask_probabilities`, where no game is followed. An agent that needs that is refused."""
+    return ask_probabilities(agent.shown(None), views, None)[0]

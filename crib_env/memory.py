@@ -8,6 +8,7 @@ import numpy as np
 from crib_env.agent import Agent, ask_actions, ask_probabilities, blaming
 from crib_env.engine.jit import Array
 from crib_env.errors import AgentFailure
+from crib_env.observation import LastDeals
 from crib_env.user_code import State, state_of, store_state
 
 
@@ -20,6 +21,8 @@ class Memory:
     def __init__(self, agent: Agent, games: int) -> None:
         self.agent = agent
         self.state = self._fresh(games)
+        self._last_deals = LastDeals(games, agent.rules) if agent.last_deal else None
+        self._games: Array | None = None
 
     def _fresh(self, games: int) -> State:
         try:
@@ -28,15 +31,26 @@ class Memory:
             fault = f"has no state with a first axis of {games} games: {error!r}"
             raise AgentFailure(f"{self.agent.name} {fault}.", explained=True) from error
 
+    def note(self, games: Array) -> None:
+        """Call this with all the games before each move by any seat, to follow their deals."""
+        if self._last_deals:
+            self._games = games
+            self._last_deals.note(games)
+
+    def _asked_about(self, rows: Array) -> Agent:
+        if self._last_deals is None or self._games is None:
+            return self.agent.shown(None)
+        return self.agent.shown(self._last_deals.observe(self._games, rows))
+
     def actions(self, views: Array, rows: Array, rng: np.random.Generator) -> Array:
         """The agent's moves, proved legal. It remembers having seen the views."""
-        actions, new = ask_actions(self.agent, views, state_of(self.state, rows), rng)
+        actions, new = ask_actions(self._asked_about(rows), views, state_of(self.state, rows), rng)
         self._store(views, rows, new)
         return actions
 
     def probabilities(self, views: Array, rows: Array) -> Array:
         """(N, 67), proved sound. It remembers having seen the views."""
-        chances, new = ask_probabilities(self.agent, views, state_of(self.state, rows))
+        chances, new = ask_probabilities(self._asked_about(rows), views, state_of(self.state, rows))
         self._store(views, rows, new)
         return chances
 
@@ -50,7 +64,10 @@ class Memory:
             store_state(self.state, rows, self._fresh(len(rows)))
 
     def branch(self, rows: Array) -> Self:
-        """A memory whose games are copies of these, which may repeat: for a search."""
+        """A memory whose games are copies of these, which may repeat: for a search.
+
+        It does not know their last deals.
+        """
         twin = copy.copy(self)
-        twin.state = state_of(self.state, rows)
+        twin.state, twin._last_deals = state_of(self.state, rows), None
         return twin

@@ -18,6 +18,7 @@ from crib_env.errors import AgentFailure
 # dict of those. None is no memory.
 State: TypeAlias = Any
 Thing = TypeVar("Thing")
+DEFAULT_TIMEOUT = 60.0  # seconds, for one call of a function or request to a program
 
 
 class _Call(threading.local):
@@ -25,6 +26,7 @@ class _Call(threading.local):
 
     began: float | None = None
     row: int | None = None  # the position that it was asked about, if only one
+    limit: float | None = None  # the seconds that a call may take, if the arena was told
 
 
 CURRENT_CALL = _Call()
@@ -32,6 +34,10 @@ CURRENT_CALL = _Call()
 
 class Overdue(BaseException):
     """Raised in a call that takes too long. It is no Exception, which an agent might swallow."""
+
+
+def no_answer_in(seconds: float) -> str:
+    return f"gave no answer in {seconds:g} seconds"
 
 
 @contextlib.contextmanager

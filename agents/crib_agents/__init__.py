@@ -4,7 +4,7 @@ import gymnasium
 
 from crib_agents.arena.match import match
 from crib_agents.arena.result import MatchResult
-from crib_agents.arena.tournament import Tournament, tournament
+from crib_agents.arena.tournament import Tournament, TournamentFailure, tournament
 from crib_agents.built_in import BUILT_IN
 from crib_agents.coach.advice import Advice, Mistake, hint, review
 from crib_agents.combining import combine
@@ -18,6 +18,7 @@ __all__ = [
     "MatchResult",
     "Mistake",
     "Tournament",
+    "TournamentFailure",
     "combine",
     "hint",
     "load",

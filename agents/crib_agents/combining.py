@@ -9,9 +9,8 @@ import numpy as np
 from crib_agents.loading import AgentLike, load
 from crib_env.agent import Agent, ask_actions, ask_probabilities
 from crib_env.cards import ACTIONS
-from crib_env.engine.arrays import take
+from crib_env.engine.arrays import discarding, take
 from crib_env.engine.jit import Array
-from crib_env.engine.play import NO_CARD
 from crib_env.errors import AgentFailure
 from crib_env.rules import Rules, RulesLike
 from crib_env.user_code import State, state_of, store_state
@@ -20,7 +19,8 @@ from crib_env.user_code import State, state_of, store_state
 class Combined(Agent):
     def __init__(self, discard: Agent, pegging: Agent, name: str | None = None) -> None:
         super().__init__(pegging.rules)
-        self.parts = discard, pegging
+        self.rules.require_full_game("an agent for each phase")
+        self.parts, self.last_deal = (discard, pegging), discard.last_deal or pegging.last_deal
         self.name = name or f"{discard.name}+{pegging.name}"
         self.may_hang = discard.may_hang or pegging.may_hang
         self.states_probabilities = discard.states_probabilities and pegging.states_probabilities
@@ -55,12 +55,12 @@ class Combined(Agent):
         return self._share_out(views, state, np.empty((len(views), ACTIONS)), ask_probabilities)
 
     def _share_out(self, views: Array, states: State, out: Array, ask: Callable[..., Any]) -> Any:
-        discarding = views["starter"] == NO_CARD
-        phases = discarding, ~discarding
+        phases = discarding(views), ~discarding(views)
         for part, phase, state in zip(self.parts, phases, states or (None, None), strict=True):
             rows = phase.nonzero()[0]
+            asked = part.shown(None if self.last is None else self.last[rows])
             try:
-                out[rows], new_state = ask(part, take(views, rows), state_of(state, rows))
+                out[rows], new_state = ask(asked, take(views, rows), state_of(state, rows))
             except AgentFailure as error:
                 error.row = int(rows[error.row or 0])
                 raise

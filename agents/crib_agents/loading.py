@@ -16,7 +16,8 @@ from crib_agents.built_in import BUILT_IN, built_in, is_built_in
 from crib_agents.neural.module_agent import ModuleAgent, is_module
 from crib_agents.neural.onnx_agent import read_onnx
 from crib_agents.neural.sb3 import from_sb3_model, is_sb3_model, read_sb3
-from crib_agents.protocol import DEFAULT_TIMEOUT, ProgramAgent
+from crib_agents.program import check_timeout
+from crib_agents.protocol import ProgramAgent
 from crib_agents.storage import AGENT_FILE, ONNX_FILE
 from crib_env.agent import Agent, FunctionAgent
 from crib_env.errors import BadFile, CribError, unknown
@@ -34,28 +35,49 @@ _CODE = re.compile(r"(?P<source>.+\.py|\w+(\.\w+)*):(?P<attribute>\w+)")
 
 
 def load(
-    agent: AgentLike, rules: RulesLike | None = None, *, timeout: float = DEFAULT_TIMEOUT
+    agent: AgentLike, rules: RulesLike | None = None, *, timeout: float | None = None
 ) -> Agent:
     """An agent that plays by `rules`: by default those it was trained for, or else the standard.
 
-    `timeout` is how many seconds an `exec:` program may take over one request.
+    `timeout` is how many seconds an `exec:` program may take over one request; by default 60.
     """
     wanted = None if rules is None else as_rules(rules)
     if isinstance(agent, str):
-        loaded = _by_name(agent.strip(), wanted or Rules(), timeout)
+        loaded = _by_name(agent.strip(), wanted or Rules())
         loaded.name = agent.removeprefix("builtin:")
     elif isinstance(agent, os.PathLike):
         loaded = _from_file(os.fspath(agent), wanted or Rules())
         loaded.name = os.fspath(agent)
     else:
         loaded = _from_object(agent, wanted or Rules())
+    if timeout is not None:
+        check_timeout(timeout)
+        if not isinstance(loaded, ProgramAgent):
+            raise CribError(f"{loaded.name} is no exec: program. Give `timeout` to `match`.")
+        loaded = copy.copy(loaded)
+        loaded.timeout = timeout
     return loaded.under(wanted or loaded.rules)
 
 
 def may_run_code(name: str) -> bool:
     """Such a name must come from the user, and never from a file that could be anyone's."""
     name = name.strip()
-    return name.startswith("exec:") or (bool(_CODE.fullmatch(name)) and not is_built_in(name))
+    return name.startswith("exec:") or _as_code(name) is not None
+
+
+def _as_code(name: str) -> re.Match[str] | None:
+    """The parts of a name such as file.py:name or module:name."""
+    if is_built_in(name) or name.startswith(("exec:", "builtin:")):
+        return None
+    return _CODE.fullmatch(name)
+
+
+def is_made_afresh(agent: AgentLike) -> bool:
+    """Whether each `load` runs the user's code again, and so gives an agent of its own."""
+    if not isinstance(agent, str):
+        return isinstance(agent, type)
+    code = _as_code(agent.strip())
+    return bool(code and code["source"] not in sys.modules and not os.path.isdir(agent))  # noqa: PTH112
 
 
 def _from_object(policy: Any, rules: Rules) -> Agent:
@@ -71,7 +93,7 @@ def _from_object(policy: Any, rules: Rules) -> Agent:
     return policy if isinstance(policy, Agent) else FunctionAgent(policy, rules)
 
 
-def _by_name(name: str, rules: Rules, timeout: float) -> Agent:
+def _by_name(name: str, rules: Rules) -> Agent:
     if is_built_in(name):
         if os.path.isdir(name) and _agent_file_in(Path(name)).is_file():  # noqa: PTH112
             raise CribError(
@@ -85,8 +107,8 @@ def _by_name(name: str, rules: Rules, timeout: float) -> Agent:
             raise unknown("built-in agent", rest, BUILT_IN)
         return built_in(rest, rules)
     if colon and kind == "exec":
-        return ProgramAgent(rest, rules, timeout)
-    if (code := _CODE.fullmatch(name)) and not os.path.isdir(name):  # noqa: PTH112
+        return ProgramAgent(rest, rules)
+    if (code := _as_code(name)) and not os.path.isdir(name):  # noqa: PTH112
         return _from_code(code["source"], code["attribute"], rules)
     return _from_file(name, rules)
 

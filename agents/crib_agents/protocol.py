@@ -1,96 +1,32 @@
-"""The bot protocol, from both sides: running a program as an agent, and serving an agent."""
+"""The bot protocol: a program in any language, as an agent."""
 
-import collections
-import contextlib
 import copy
 import json
 import os
-import queue
-import shlex
-import signal
-import subprocess
-import sys
 import threading
 import time
 import weakref
-from collections.abc import Callable
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from crib_env.agent import Agent, checked_actions
-from crib_env.cards import (
-    action_cards,
-    card_names,
-    cards_in,
-    discard_action,
-)
+from crib_agents.program import Program, split_command
+from crib_env.agent import Agent, sample
+from crib_env.answers import sound
+from crib_env.cards import ACTIONS, cards_in, discard_action
+from crib_env.engine.arrays import discarding
+from crib_env.engine.bits import cards_of_rank, lowest, rank_of
 from crib_env.engine.hidden import ME
 from crib_env.engine.jit import Array
-from crib_env.engine.play import GAME
-from crib_env.errors import AgentFailure, BadCard, CribError
+from crib_env.errors import AgentFailure, BadCard
 from crib_env.notation import parse_card, parse_cards
 from crib_env.rules import Rules
-from crib_env.view import View, views_as_json
+from crib_env.user_code import CURRENT_CALL, DEFAULT_TIMEOUT
+from crib_env.view import views_as_json
 
-DEFAULT_TIMEOUT = 60.0
-MAX_LINE = 1 << 24  # bytes
-FIRST_REQUEST, MAX_REQUEST = 64, 2048  # views
-
-
-class _Program:
-    """A child process. Threads tend its pipes, so that neither side can block the other."""
-
-    def __init__(self, command: list[str]) -> None:
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-        )
-        self.owner = os.getpid()
-        self.answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self.last_words: collections.deque[bytes] = collections.deque(maxlen=5)
-        self.listener = threading.Thread(target=self._listen, daemon=True)
-        self.listener.start()
-
-    def _listen(self) -> None:
-        assert self.process.stderr
-        with self.process.stderr as stderr:
-            self.last_words.extend(iter(lambda: stderr.readline(200), b""))
-
-    def _exchange(self, request: bytes) -> None:
-        assert self.process.stdin
-        assert self.process.stdout
-        with contextlib.suppress(OSError, ValueError):
-            self.process.stdin.write(request)
-            self.process.stdin.flush()
-        with contextlib.suppress(ValueError):
-            self.answers.put(self.process.stdout.readline(MAX_LINE))
-
-    def ask(self, request: bytes, timeout: float) -> bytes:
-        threading.Thread(target=self._exchange, args=[request], daemon=True).start()
-        try:
-            answer = self.answers.get(timeout=timeout)
-        except queue.Empty:
-            raise AgentFailure(f"gave no answer in {timeout:g} seconds") from None
-        if not answer:
-            self.listener.join(1)
-            self.stop()
-            said = b"".join(self.last_words).decode(errors="replace").strip()
-            raise AgentFailure(f"exited with status {self.process.returncode}, saying {said!r}")
-        return answer
-
-    def stop(self) -> None:
-        if self.owner != os.getpid() or self.process.returncode is not None:
-            return
-        with contextlib.suppress(ProcessLookupError):
-            if sys.platform == "win32":
-                self.process.kill()
-            else:
-                os.killpg(self.process.pid, signal.SIGKILL)  # its own children too
-        self.process.wait()
-        for pipe in filter(None, [self.process.stdin, self.process.stdout]):
-            with contextlib.suppress(OSError):
-                pipe.close()
+MAX_REQUEST = 2048  # views
+_SAFETY = 20  # a request is sized to take this many times less than the time limit
 
 
 class ProgramAgent(Agent):
@@ -98,62 +34,82 @@ class ProgramAgent(Agent):
 
     may_hang = False  # it keeps its own time
 
-    def __init__(self, command: str, rules: Rules, timeout: float = DEFAULT_TIMEOUT) -> None:
+    def __init__(self, command: str, rules: Rules) -> None:
         super().__init__(rules)
-        try:
-            self.command = shlex.split(command)
-        except ValueError as error:
-            raise CribError(f"cannot split the command {command!r}: {error}.") from None
-        if not self.command:
-            raise CribError("exec: needs a command, as in 'exec:python bot.py'.")
-        self.timeout, self._request_size = timeout, FIRST_REQUEST
-        self._program: _Program | None = None
-        self.fingerprint = f"exec:{command}"
+        self.command, self.folder = split_command(command), str(Path.cwd())
+        self.timeout, self.fingerprint = DEFAULT_TIMEOUT, f"exec:{command}"
+        self.states_probabilities = False  # until it is seen to
+        self.__setstate__({})
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_program": None}
+        return {key: value for key, value in vars(self).items() if not key.startswith("_")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._program: Program | None = None
+        self._one_at_a_time = threading.Lock()
+        self._request_sizes = {True: 1, False: 1}  # by whether there are discards, which are slower
 
     def separate(self) -> Agent:
         return copy.copy(self)
 
     def choose(self, views: Array, rng: np.random.Generator) -> Array:
-        actions: list[int] = []
-        try:
-            while len(part := views[len(actions) : len(actions) + self._request_size]):
-                began = time.perf_counter()
-                for hand, move in zip(part["hand"][:, ME].tolist(), self._ask(part), strict=True):
-                    actions.append(_action(cards_in(hand), move, len(actions)))
-                # A slow program gets smaller requests, so that only a hung one runs out of time.
-                affordable = len(part) * self.timeout / 20 / (time.perf_counter() - began)
-                if (
-                    len(part) == self._request_size
-                    or time.perf_counter() - began > self.timeout / 20
-                ):
-                    self._request_size = min(max(int(affordable), 1), MAX_REQUEST)
-        except BaseException:
-            self.close()  # its next line might answer the wrong request
-            raise
-        return np.array(actions, np.int64)
+        answers = self._answers(views, "moves")
+        if all(isinstance(answer, int) for answer in answers):
+            return np.array(answers, np.int64)
+        return sample(sound(views, _table(answers)), rng)
 
-    def _ask(self, views: Array) -> list[Any]:
+    def view_probabilities(self, views: Array) -> Array:
+        return _table(self._answers(views, "probabilities"))
+
+    def _answers(self, views: Array, wanted: str) -> list[Any]:
+        """For each view, an action or the probabilities of some."""
+        answers: list[Any] = []
+        timeout, kind = CURRENT_CALL.limit or self.timeout, bool(discarding(views).any())
+        with self._one_at_a_time:
+            sizes = self._request_sizes
+            try:
+                while len(part := views[len(answers) : len(answers) + sizes[kind]]):
+                    began = time.perf_counter()
+                    given = self._ask(part, wanted, timeout)
+                    for hand, answer in zip(part["hand"][:, ME].tolist(), given, strict=True):
+                        answers.append(_read(cards_in(hand), answer, self.rules, len(answers)))
+                    # A slow program gets small requests, so that only a hung one runs out of time.
+                    affordable = len(part) * timeout / _SAFETY / (time.perf_counter() - began)
+                    if len(part) == sizes[kind] or affordable < len(part):
+                        sizes[kind] = min(max(int(affordable), 1), 8 * sizes[kind], MAX_REQUEST)
+            except BaseException as error:
+                self.close()  # its next line might answer the wrong request
+                if isinstance(error, AgentFailure) and error.row is None and len(part) == 1:
+                    error.row = len(answers)
+                raise
+        return answers
+
+    def _ask(self, views: Array, wanted: str, timeout: float) -> list[Any]:
         if self._program is None or self._program.owner != os.getpid():
             try:
-                self._program = _Program(self.command)
+                self._program = Program(self.command, self.folder)
             except (OSError, ValueError) as error:
                 raise AgentFailure(f"could not be started: {error}") from None
             weakref.finalize(self, self._program.stop)
-        rules = {"name": self.rules.name, "target": self.rules.target}
-        request = json.dumps({"rules": rules, "views": views_as_json(views, self.rules)})
-        answer = self._program.ask(request.encode() + b"\n", self.timeout)
+        request: dict[str, Any] = {"rules": self.rules.as_json()}
+        request["views"] = views_as_json(views, self.rules)
+        if wanted == "probabilities":
+            request["probabilities"] = True
+        line = self._program.ask(json.dumps(request).encode() + b"\n", timeout)
         try:
-            moves = json.loads(answer)["moves"]
-        except (ValueError, TypeError, KeyError, RecursionError):
-            moves = None
-        if not isinstance(moves, list):
-            raise AgentFailure(f'printed {answer[:200]!r} in place of {{"moves": [...]}}')
-        if len(moves) != len(views):
-            raise AgentFailure(f"gave {len(moves)} moves for {len(views)} views")
-        return moves
+            answer = dict(json.loads(line))
+        except (ValueError, TypeError, RecursionError):
+            answer = {}
+        for key in wanted, "moves", "probabilities":
+            if isinstance(given := answer.get(key), list):
+                if len(given) != len(views):
+                    raise AgentFailure(f"gave {len(given)} {key} for {len(views)} views")
+                self.states_probabilities |= key == "probabilities"
+                return given
+        if "error" in answer:
+            raise AgentFailure(f"answered with the error {answer['error']!r:.500}")
+        raise AgentFailure(f'printed {line[:200]!r} in place of {{"moves": [...]}}')
 
     def close(self) -> None:
         if self._program:
@@ -161,40 +117,32 @@ class ProgramAgent(Agent):
         self._program = None
 
 
-def _action(hand: tuple[int, ...], move: Any, row: int) -> int:
+def _read(hand: tuple[int, ...], answer: Any, rules: Rules, row: int) -> Any:
+    """A move's action, or else pairs of an action and its probability."""
     try:
-        if len(hand) < 6:
-            return parse_card(move, among=hand)
+        if not isinstance(answer, dict):
+            return _action(hand, answer, rules)
+        if not all(type(chance) in (int, float) and 0 <= chance < 2 for chance in answer.values()):
+            raise BadCard("probabilities are numbers from 0 to 1, and never negative.")
+        return [(_action(hand, move, rules), chance) for move, chance in answer.items()]
+    except BadCard as error:
+        fault = f"answered {answer!r:.80}: {str(error).removesuffix('.')}"
+        raise AgentFailure(fault, row) from None
+
+
+def _action(hand: tuple[int, ...], move: Any, rules: Rules) -> int:
+    if len(hand) > rules.kept and rules.thrown == 2:
         thrown = parse_cards(move, 2, among=hand)
         if not set(thrown) <= set(hand):
             raise BadCard("those are not both in the hand.")
         return discard_action(hand, thrown)
-    except BadCard as error:
-        raise AgentFailure(f"answered {move!r:.80}: {str(error).removesuffix('.')}", row) from None
+    card = parse_card(move, among=hand, any_suit=len(hand) <= rules.kept)
+    return int(lowest(cards_of_rank(rank_of(card))) if rules.pegging_only else card)
 
 
-def serve(
-    agent_for: Callable[[Rules], Agent],
-    requests: IO[bytes],
-    answers: IO[str],
-    rng: np.random.Generator,
-) -> None:
-    """Answer requests until they end. `agent_for` seats the agent under each request's rules."""
-    for number, line in enumerate(iter(lambda: requests.readline(MAX_LINE + 1), b""), 1):
-        if len(line) > MAX_LINE:
-            raise CribError(f"request {number} is over the limit of {MAX_LINE >> 20} MB.")
-        if not line.strip():
-            continue
-        try:
-            request = json.loads(line)
-            named = request.get("rules", {})
-            rules = Rules(**{key: named[key] for key in ("name", "target") if key in named})
-            views = [View.from_json(view, rules) for view in request["views"]]
-        except KeyError as error:
-            raise CribError(f"request {number} lacks the key {error}.") from None
-        except (ValueError, TypeError, AttributeError, RecursionError) as error:
-            raise CribError(f"request {number} is not valid: {error}") from None
-        records = np.frombuffer(bytearray().join(view.key for view in views), GAME)
-        actions = checked_actions(agent_for(rules), records, rng).tolist()
-        moves = [card_names(action_cards(v.hand, a)) for v, a in zip(views, actions, strict=True)]
-        print(json.dumps({"moves": moves}), file=answers, flush=True)
+def _table(answers: list[Any]) -> Array:
+    table = np.zeros((len(answers), ACTIONS))
+    for row, answer in enumerate(answers):
+        for action, chance in [(answer, 1)] if isinstance(answer, int) else answer:
+            table[row, action] += chance
+    return table

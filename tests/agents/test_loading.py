@@ -1,8 +1,10 @@
+import shutil
 from pathlib import Path
 
 import pytest
 
 from crib_agents import load, match
+from crib_agents.loading import may_run_code
 from crib_env import CribError, Rules
 from playing import DATA, after, observe
 
@@ -44,3 +46,27 @@ def test_an_agent_says_when_it_is_seated_under_other_rules():
         UserWarning, match="trained for standard rules to 121, but is playing beginner"
     ):
         assert match(load(AGENT), "random", 2, rules="beginner").rules == Rules("beginner")
+
+
+def test_a_name_that_could_mean_two_agents_is_refused():
+    shutil.copytree(DATA / "ppo-v1", "ppo")
+    with pytest.raises(CribError, match=r"Say \./ppo for yours, or builtin:ppo"):
+        load("ppo")
+    assert (
+        load("./ppo").fingerprint
+        == load(Path("ppo")).fingerprint
+        != load("builtin:ppo").fingerprint
+    )
+
+
+def test_a_windows_path_is_not_taken_for_code():
+    assert not may_run_code(r"C:\runs\mine")
+    assert all(map(may_run_code, [r"C:\runs\mine.py:f", "a.b:c", " exec:x"]))
+    with pytest.raises(CribError, match="not a run folder"):
+        load(r"C:\runs\mine")
+
+
+def test_a_timeout_is_honoured_or_refused():
+    assert load(load("exec:bot"), timeout=5).timeout == 5
+    with pytest.raises(CribError, match="no exec: program"):
+        load(len, timeout=5)

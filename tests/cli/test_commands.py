@@ -1,3 +1,4 @@
+import html
 import json
 import signal
 import subprocess
@@ -7,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from playing import DATA, run
-
-RECORD = DATA / "record-v1.jsonl"
+from crib_agents.arena import reports
+from playing import run
 
 
 def test_eval_prints_one_json_object_and_writes_its_files(crib):
@@ -40,6 +40,44 @@ def test_tournament(crib):
     assert [rating["name"] for rating in ratings] == ["novice", "greedy", "random"]
 
 
+def test_no_file_is_overwritten_unasked_or_emptied_by_a_failure(crib, monkeypatch):
+    command = "eval", "greedy", "random", "--games", 2, "--report", "old", "--csv", "new"
+    Path("old").write_text("precious")
+    assert "--overwrite" in crib(*command, status=1).stderr
+    monkeypatch.setattr(reports, "as_html", lambda results: Path("missing").read_text())
+    assert "greedy won" in crib(*command, "--overwrite", status=1).stdout
+    assert (Path("old").read_text(), Path("new").read_text()[:6]) == ("precious", "a_name")
+    monkeypatch.setattr(reports, "as_html", lambda results: "page")
+    crib(*command, "--overwrite")
+    assert Path("old").read_text() == "page"
+
+
+def test_files_are_written_though_standard_output_is_closed():
+    arguments = "-m crib_cli eval greedy random --games 2 --csv a.csv".split()
+    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert Path("a.csv").read_text().startswith("a_name")
+
+
+def test_suits_survive_a_pipe_with_an_old_code_page():
+    arguments = "-m crib_cli score 5h 5c 5d js --starter 5s".split()
+    assert "♠" in run(sys.executable, *arguments, PYTHONIOENCODING="cp1252")
+
+
+def test_a_tournament_keeps_its_matches_when_an_agent_fails(crib):
+    Path("bad.py").write_text("def f(seen): return 0")
+    result = crib("tournament", "random", "bad.py:f", "--games", 2, "--csv", "a.csv", status=1)
+    assert ("random" in result.stdout, "bad.py:f moved illegally" in result.stderr) == (True, True)
+    assert len(Path("a.csv").read_text().splitlines()) == 2
+
+
+def test_a_review_says_whose_opinion_it_is(crib):
+    shown = crib("eval", "greedy", "random", "--games", 20, "--review", "--report", "a.html").stdout
+    for text in "champion's opinion", "pegging as dealer", "within 15 of home", "% of a win":
+        assert text in shown
+        assert text in html.unescape(Path("a.html").read_text())
+
+
 def test_train_then_resume(crib):
     output = crib("train", "selfplay", "--steps", 2000, "--games", 20, "--set", "threads=1").stdout
     assert all(name in output for name in ("random", "greedy", "expert", "runs/selfplay-1/agent"))
@@ -62,7 +100,10 @@ def test_bench(crib):
         ("score 5H 5C 5D JS --starter 5H", "5H is there twice"),
         ("eval exprt greedy", "Did you mean 'expert'"),
         ("eval greedy random --target 999", "from 1 to 255"),
-        ("eval greedy random --report no/folder/r.html", "Cannot write"),
+        ("eval greedy random --report no/folder/r.html", "cannot write"),
+        ("eval greedy random --record a --csv ./a", "a file of their own"),
+        ("eval greedy random --partner random", "give `only` too"),
+        ("eval greedy random --rules pegging-2 --target 61", "takes no target"),
         ("eval \x1b[2Jx greedy", "\\x1b"),
         ("tournament random random", "two agents"),
         ("train sarsa", "no training method"),

@@ -1,119 +1,29 @@
-"""Matches on duplicate deals, in blocks that can be shared among processes or machines."""
+"""A match between two agents, on duplicate deals."""
 
 import contextlib
-import functools
-import itertools
+import io
 import os
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import IO, TypeAlias
 
-import numpy as np
-import threadpoolctl
-
-from crib_agents.arena.block import TALLY, Terms, add_tally, play_block
+from crib_agents.arena.block import Tally, Terms
+from crib_agents.arena.entrant import Entrant
+from crib_agents.arena.measures import measure_for, sample_of, scale_of
 from crib_agents.arena.result import MatchResult
+from crib_agents.arena.scheduling import Lineup, play_here, play_in_parallel
 from crib_agents.arena.stats import verdict
-from crib_agents.arena.timeout import time_limit
-from crib_agents.combining import combine
-from crib_agents.loading import AgentLike, load
-from crib_agents.protocol import DEFAULT_TIMEOUT
-from crib_env.agent import Agent
-from crib_env.engine.jit import Array
+from crib_agents.loading import AgentLike
+from crib_agents.program import check_timeout
 from crib_env.envs.opponents import PHASES
 from crib_env.errors import CribError, one_of, plain_interrupts, whole_number
-from crib_env.opening import as_seed
-from crib_env.rules import RulesLike, as_rules
-from crib_env.view import needs_at
+from crib_env.opening import as_seed, needs_at
+from crib_env.rules import Rules, RulesLike, as_rules
 
 MAX_MATCH = 10**10
 MAX_JOBS = 4096
-_SMALLEST_BLOCK, _LARGEST_BLOCK = 64, 2048  # pairs; fixed, so that `jobs` cannot change a result
-_WAVE_SECONDS = 4.0
-Outcome: TypeAlias = tuple[Array, str]  # a block's tally and records
-
-_libraries = functools.cache(threadpoolctl.ThreadpoolController)  # finding them is slow
-
-
-class Lineup(NamedTuple):
-    """The agents as they were named, so that each process can load its own."""
-
-    a: AgentLike
-    b: AgentLike
-    only: str | None
-    partner: AgentLike
-    timeout: float
-    folder: str  # a reused worker may have been started in another
-
-    @contextlib.contextmanager
-    def seated(self, terms: Terms) -> Iterator[list[Agent]]:
-        with _libraries().limit(limits=1, user_api="blas"), contextlib.ExitStack() as stack:
-
-            def seat(agent: AgentLike) -> Agent:
-                loaded = load(agent, terms.rules, timeout=self.timeout)
-                if loaded is not agent:  # the caller's own agent is the caller's to close
-                    stack.enter_context(loaded)
-                return loaded
-
-            agents = [seat(self.a), seat(self.b)]
-            if self.only:
-                for side, agent in enumerate(agents):
-                    phases = dict.fromkeys(PHASES, seat(self.partner)) | {self.only: agent}
-                    agents[side] = combine(discard=phases["discard"], pegging=phases["pegging"])
-                    agents[side].name = agent.name
-            stack.enter_context(time_limit(self.timeout))
-            yield agents
-
-
-def _blocks(pairs: int) -> Iterator[range]:
-    """Small at first, so that slow agents show progress; in equal fours, to share out well."""
-    first = 0
-    for number in itertools.count():
-        if first >= pairs:
-            return
-        size = min(_SMALLEST_BLOCK << min(number // 4, 10), _LARGEST_BLOCK)
-        yield range(first, min(first + size, pairs))
-        first += size
-
-
-def _play_task(lineup: Lineup, terms: Terms, blocks: list[range]) -> list[Outcome | CribError]:
-    """A failure is returned, not raised, so that the earliest is the one reported."""
-    outcomes: list[Outcome | CribError] = []
-    try:
-        with contextlib.ExitStack() as stack:
-            if Path(lineup.folder).is_dir():
-                stack.enter_context(contextlib.chdir(lineup.folder))
-            with warnings.catch_warnings(action="ignore"):  # the first process has given them
-                agents = stack.enter_context(lineup.seated(terms))
-            for block in blocks:
-                outcomes.append(play_block(agents, terms, block))
-    except CribError as error:
-        outcomes.append(error)
-    return outcomes
-
-
-def _play_in_parallel(lineup: Lineup, terms: Terms, pairs: int, jobs: int) -> Iterator[Outcome]:
-    """In waves, and not as a stream: killing a busy worker would leave its bots behind."""
-    import joblib  # slow to import, and most uses of this package never need it
-
-    blocks, each = _blocks(pairs), 4
-    jobs = joblib.effective_n_jobs(-1) if jobs == -1 else jobs
-    with joblib.Parallel(jobs, batch_size=1) as parallel:
-        while wave := list(itertools.islice(blocks, each * jobs)):
-            began, shares = (
-                time.perf_counter(),
-                [wave[job::jobs] for job in range(min(jobs, len(wave)))],
-            )
-            done = parallel(joblib.delayed(_play_task)(lineup, terms, share) for share in shares)
-            for outcome in itertools.chain.from_iterable(itertools.zip_longest(*done)):
-                if isinstance(outcome, CribError):
-                    raise outcome
-                if outcome:
-                    yield outcome
-            if time.perf_counter() - began < _WAVE_SECONDS:
-                each = min(2 * each, 32)
+RecordTo: TypeAlias = str | os.PathLike[str] | IO[str] | None
 
 
 def match(
@@ -124,59 +34,126 @@ def match(
     *,
     jobs: int = 1,
     rules: RulesLike = "standard",
-    scores: tuple[int, int] = (0, 0),
+    players: int | None = None,
+    measure: str | None = None,
+    scores: tuple[int, int] | None = None,
     only: str | None = None,
-    partner: AgentLike = "expert",
+    partner: AgentLike = None,
     until_decided: bool = False,
-    timeout: float = DEFAULT_TIMEOUT,
-    record: str | os.PathLike[str] | None = None,
+    even: float | None = None,
+    review: bool = False,
+    timeout: float | None = None,
+    record: RecordTo = None,
     progress: Callable[[MatchResult], None] | None = None,
 ) -> MatchResult:
-    """Play A against B, each set of cards twice with the seats swapped.
+    """Play A against B, with each set of cards played from every side.
 
-    An odd number of `games` is rounded up. `scores` are A's and B's at the start. With `only`,
-    the two play that phase alone, and `partner` plays the other for both. `until_decided` stops
-    as soon as the sequential test can. An agent may take `timeout` seconds over one call.
-    `record` names a new file for the games. Ctrl-C gives the result so far.
+    Ctrl-C gives the result so far.
+
+    Args:
+        a: Anything that `load` takes. Copies of it play, and it is itself left as it was.
+        b: The same, for all the other seats.
+        games: Rounded up to whole sets: of two games, or of three with three players.
+        seed: Decides the cards, and the agents' random choices.
+        jobs: How many processes play, or -1 for every core. It does not change the result.
+        rules: A `Rules`, or the name of one.
+        players: With 3, A plays two of B. With 4, two of A play two of B.
+        measure: "win", "margin" or "game_points"; by default wins, or the margin in a pegging game.
+        scores: A's and B's at the start.
+        only: "discard" or "pegging", to compare that phase alone.
+        partner: With `only`, plays the other phase for both. By default `expert`, or `greedy` with
+            three or four players.
+        until_decided: Stop as soon as the sequential test can. The intervals allow for that.
+        even: With `until_decided`, how near to par counts as even, in the measure's units.
+        review: Add up what the champion thinks that each move cost.
+        timeout: Seconds that a function or program may take over one call; by default 60.
+        record: A new file for the games, or an open one.
+        progress: Called now and then with the result so far.
     """
-    rules, pairs = as_rules(rules), (whole_number("games", games, 1, MAX_MATCH) + 1) // 2
+    rules = as_rules(rules, players)
+    sets = -(-whole_number("games", games, 1, MAX_MATCH) // rules.sides)
     jobs = -1 if jobs == -1 else whole_number("jobs", jobs, 1, MAX_JOBS)
-    if only is not None:
-        one_of("phase", only, PHASES)
-    if not 0 < timeout <= 1e6:
-        raise CribError(f"timeout must be above 0 and at most a million seconds, not {timeout}.")
-    terms = Terms(rules, as_seed(seed), needs_at(scores, rules), record is not None)
-    lineup = Lineup(a, b, only, partner, timeout, str(Path.cwd()))
-    total, decided, interrupted = np.zeros(1, TALLY), None, False
+    measure = measure_for(rules, measure)
+    par, band = scale_of(measure, rules).par, _even_band(even, until_decided, measure, rules)
+    check_timeout(timeout)
+    terms = Terms(rules, as_seed(seed), _needs(scores, rules), only, record is not None, review)
+    total, decided, interrupted = Tally(terms), None, False
+    agents = Entrant.of(a, rules), Entrant.of(b, rules)
+    lineup = Lineup(agents, partner_for(only, partner, rules), timeout, str(Path.cwd()))
+    names, began = [agent.name for agent in agents], time.perf_counter()
 
-    with contextlib.ExitStack() as stack:
-        agents = stack.enter_context(lineup.seated(terms))
-        names, began = [agent.name for agent in agents], time.perf_counter()
-        file = stack.enter_context(Path(record).open("x", encoding="utf-8")) if record else None
+    def result() -> MatchResult:
+        seconds, stopped = time.perf_counter() - began, until_decided or interrupted
+        ending = {"measure": measure, "verdict": decided, "interrupted": interrupted}
+        return MatchResult.of(total, terms, names, seconds, stopped, **ending)
 
-        def result() -> MatchResult:
-            seconds = time.perf_counter() - began
-            ending = {"verdict": decided, "interrupted": interrupted}
-            return MatchResult.of(total, names, rules, terms.seed, seconds, **ending)
+    blocks = (
+        play_here(lineup, terms, sets) if jobs == 1 else play_in_parallel(lineup, terms, sets, jobs)
+    )
+    try:
+        with record_file(record) as file, contextlib.closing(blocks), plain_interrupts():
+            for tally, lines in blocks:
+                if file:
+                    file.write(lines)
+                total = total + tally  # in one step, so that Ctrl-C cannot leave half a block in it
+                if progress:
+                    progress(result())
+                if until_decided:
+                    decided = verdict(sample_of(total.totals[measure], measure, rules), par, band)
+                if decided:
+                    break
+    except KeyboardInterrupt:
+        if not total.sets:
+            raise
+        interrupted = True
+    return result()
 
-        if jobs == 1:
-            outcomes: Iterator[Outcome] = (
-                play_block(agents, terms, block) for block in _blocks(pairs)
-            )
-        else:
-            outcomes = _play_in_parallel(lineup, terms, pairs, jobs)
-        try:
-            with plain_interrupts():
-                for tally, lines in outcomes:
-                    if file:
-                        file.write(lines)
-                    add_tally(total, tally)
-                    if progress:
-                        progress(result())
-                    if until_decided and (decided := verdict(total["pairs"][0])):
-                        break
-        except KeyboardInterrupt:
-            if not total["pairs"].any():
-                raise
-            interrupted = True
-        return result()
+
+def _needs(scores: tuple[int, int] | None, rules: Rules) -> tuple[int, int]:
+    if scores is None:
+        return rules.target, rules.target
+    a, b = needs_at(
+        scores, Rules.from_json(rules.as_json() | {"players": 2})
+    )  # B's seats start level
+    return a, b
+
+
+def _even_band(even: float | None, until_decided: bool, measure: str, rules: Rules) -> float:
+    scale = scale_of(measure, rules)
+    if even is None:
+        return scale.even
+    if not until_decided:
+        raise CribError("`even` is for the sequential test: give `until_decided` too.")
+    if not (isinstance(even, int | float) and 0 < even < scale.par - scale.low):
+        limit = f"{scale.par - scale.low:.3g}, as in {scale.even}"
+        raise CribError(f"`even` must be above 0 and below {limit}, not {even!r}.")
+    return even
+
+
+def partner_for(only: str | None, partner: AgentLike, rules: Rules) -> Entrant | None:
+    if only is None:
+        if partner is not None:
+            raise CribError("`partner` plays the phase that is not compared: give `only` too.")
+        return None
+    one_of("phase", only, PHASES)
+    rules.require_full_game("`only`")
+    usual = "builtin:expert" if rules.players == 2 else "builtin:greedy"
+    return Entrant.of(usual if partner is None else partner, rules)
+
+
+@contextlib.contextmanager
+def record_file(record: RecordTo) -> Iterator[IO[str] | None]:
+    """The open file. A new one is removed again if no game was written to it."""
+    if not isinstance(record, str | os.PathLike):
+        if record is not None and not isinstance(record, io.TextIOBase):
+            raise CribError(f"`record` must be a path or an open text file, not {record!r}.")
+        yield record
+        return
+    path = Path(record).expanduser().absolute()
+    file = path.open("x", encoding="utf-8")
+    try:
+        with file:
+            yield file
+    finally:
+        if path.exists() and not path.stat().st_size:
+            path.unlink()

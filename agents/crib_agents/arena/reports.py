@@ -1,27 +1,28 @@
 """Results as CSV, and as one self-contained HTML page."""
 
-import base64
 import csv
 import importlib.resources
 import io
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
-import matplotlib
-from matplotlib.figure import Figure
 
+from crib_agents.arena import summaries
+from crib_agents.arena.measures import describe
+from crib_agents.arena.ratings import UNITS
 from crib_agents.arena.result import MatchResult
 from crib_agents.arena.stats import Interval
 from crib_agents.arena.tournament import Tournament
 from crib_env.errors import printable
 
+# The names of a tuple's columns, by its length: an interval, pairs of games, and sets of three.
+_PARTS = {2: ("low", "high"), 3: ("lost", "split", "won"), 4: ("0", "1", "2", "3")}
+
 
 def _columns(prefix: str, value: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(value, tuple):
-        names = ("low", "high") if len(value) == 2 else ("lost", "split", "won")
-        value = dict(zip(names, value, strict=True))
+        value = dict(zip(_PARTS[len(value)], value, strict=True))
     if isinstance(value, Mapping):
         for key, inner in value.items():
             yield from _columns(f"{prefix}_{key}".lstrip("_"), inner)
@@ -38,10 +39,11 @@ def _as_tournament(results: Tournament | MatchResult) -> Tournament:
 
 
 def as_csv(results: Tournament | MatchResult) -> str:
-    """A row for each match, with the JSON's keys flattened."""
-    matches = _as_tournament(results).matches
-    first = {"a_name": "", "b_name": ""}
-    rows = [first | dict(_columns("", each.as_json())) for each in matches]
+    """A row for each match, with the JSON's keys flattened. A review does not fit in a row."""
+    rows = []
+    for each in _as_tournament(results).matches:
+        figures = {key: value for key, value in each.as_json().items() if key != "review"}
+        rows.append({"a_name": "", "b_name": ""} | dict(_columns("", figures)))
     text = io.StringIO()
     writer = csv.DictWriter(text, rows[0], lineterminator="\n")
     writer.writeheader()
@@ -49,38 +51,55 @@ def as_csv(results: Tournament | MatchResult) -> str:
     return text.getvalue()
 
 
-def _plot(rows: Sequence[tuple[str, float, Interval]], label: str, even: float) -> str:
-    """Estimates with their intervals, as a data address."""
-    figure = Figure(figsize=(8, 1 + 0.3 * len(rows)), layout="constrained")
-    axes = figure.subplots()
-    axes.axvline(even, color="#999", linewidth=0.8)
-    for place, (_, estimate, interval) in enumerate(rows):
-        axes.plot(interval, [place, place], color="#1c6642", linewidth=2)
-        axes.plot(estimate, place, "o", color="#1c6642", markersize=4)
-    axes.set_yticks(
-        range(len(rows)), [printable(name)[-48:] for name, *_ in rows], parse_math=False
-    )
-    axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5))
-    axes.grid(alpha=0.25)
-    axes.spines[["top", "right"]].set_visible(False)
-    picture = io.BytesIO()
-    # Text stays text, so the warnings of missing glyphs do not concern the reader's browser.
-    with warnings.catch_warnings(action="ignore"), matplotlib.rc_context({"svg.fonttype": "none"}):
-        figure.savefig(picture, format="svg")
-    return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
+class Mark(NamedTuple):
+    """An estimate and its interval, as percentages of the way along an axis."""
+
+    at: float
+    low: float
+    high: float
+
+
+def place_marks(
+    estimates: Sequence[tuple[float, Interval]], par: float
+) -> tuple[list[Mark], float]:
+    """Marks, and where par is. Stragglers are left off the scale, so as not to squash the rest."""
+    shown = sorted([*estimates, (par, (par, par))], reverse=True)
+    for count in range(2, len(shown)):
+        spread, gap = shown[0][0] - shown[count - 1][0], shown[count - 1][0] - shown[count][0]
+        if shown[count][0] < par and 0 < spread < gap:
+            shown = shown[:count]
+            break
+    left, right = min(low for _, (low, _) in shown), max(high for _, (_, high) in shown)
+
+    def along(value: float) -> float:
+        return 4 + 92 * (value - left) / (right - left)
+
+    return [Mark(along(value), *map(along, span)) for value, span in estimates], along(par)
 
 
 def as_html(results: Tournament | MatchResult) -> str:
     whole = _as_tournament(results)
-    rates = [
-        (f"{m.a.name} against {m.b.name}", 100 * m.win_rate, (100 * m.ci95[0], 100 * m.ci95[1]))
-        for m in whole.matches
-    ]
-    ratings = [(rating.name, rating.elo, rating.ci95) for rating in whole.ratings]
+    first = whole.matches[0]
+    if whole.ratings:
+        verdict = summaries.tournament_verdict(whole)
+        marks, par = place_marks([(each.value, each.ci95) for each in whole.ratings], 0)
+    else:
+        verdict = summaries.match_verdict(first)
+        marks, par = place_marks([(first.score, first.score_ci95)], first.par)
     template = importlib.resources.files(__package__).joinpath("report.html").read_text("utf-8")
-    page: jinja2.Template = jinja2.Template(template, autoescape=True, trim_blocks=True)
+    page: jinja2.Template = jinja2.Template(
+        template,
+        autoescape=True,
+        trim_blocks=True,
+        finalize=lambda text: printable(text) if type(text) is str else text,
+    )
     return page.render(
         tournament=whole,
-        ratings_plot=ratings and _plot(ratings, "Elo, with greedy at 0", 0),
-        rates_plot=_plot(rates, "win rate (%)", 50),
+        first=first,
+        verdict=verdict,
+        marks=marks,
+        par=par,
+        unit=UNITS[first.measure],
+        summaries=summaries,
+        describe=describe,
     )

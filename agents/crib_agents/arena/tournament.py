@@ -1,122 +1,154 @@
-"""Round robins, and Bradley-Terry ratings from their results."""
+"""Round robins."""
 
 import dataclasses
 import itertools
-import math
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
-from crib_agents.arena.match import match
+from crib_agents.arena.block import BlockFailure
+from crib_agents.arena.entrant import Entrant
+from crib_agents.arena.match import MAX_MATCH, RecordTo, match, partner_for, record_file
+from crib_agents.arena.ratings import ANCHOR, Rating, rate
 from crib_agents.arena.result import MatchResult
-from crib_agents.arena.stats import Interval
-from crib_agents.loading import AgentLike, load
-from crib_env.engine.jit import Array
-from crib_env.errors import CribError
+from crib_agents.loading import AgentLike
+from crib_agents.scripted.baselines import Greedy
+from crib_env.errors import AgentFailure, CribError, whole_number
 from crib_env.opening import agent_rng, as_seed
-from crib_env.rules import RulesLike
+from crib_env.rules import Rules, RulesLike, as_rules
 
-ANCHOR = "greedy"  # rated 0
 MAX_ENTRANTS = 64
-_ELO = 400 / math.log(10)
-_PRIOR = 0.25  # imagined pairs of each outcome, which keep a clean sweep's rating finite
-_DRAWS = 1000
-
-
-@dataclasses.dataclass(frozen=True)
-class Rating:
-    name: str
-    elo: float
-    ci95: Interval
 
 
 @dataclasses.dataclass(frozen=True)
 class Tournament:
-    ratings: list[Rating]  # best first
+    """The ratings, best first, and the matches behind them. `failures` stopped any others."""
+
+    ratings: list[Rating]
     matches: list[MatchResult]
     interrupted: bool = False
+    failures: list[str] = dataclasses.field(default_factory=list)
+
+    def score(self, name: str, against: str) -> tuple[float, float, float] | None:
+        """By the tournament's measure, with its interval, if the two have met."""
+        return self._between(name, against, lambda each: (each.score, each.score_ci95, each.par))
 
     def win_rate(self, name: str, against: str) -> tuple[float, float, float] | None:
-        """With its interval, if the two have met."""
+        """With its interval, if the two have met in a game that can be won."""
+        return self._between(name, against, lambda each: (each.win_rate, each.ci95, 0.5))
+
+    def _between(
+        self, name: str, against: str, figures: Callable[[MatchResult], Any]
+    ) -> tuple[float, float, float] | None:
         for each in self.matches:
-            if (each.a.name, each.b.name) == (name, against):
-                return each.win_rate, *each.ci95
-            if (each.b.name, each.a.name) == (name, against):
-                return 1 - each.win_rate, 1 - each.ci95[1], 1 - each.ci95[0]
+            value, interval, par = figures(each)
+            if interval and (each.a.name, each.b.name) == (name, against):
+                return value, *interval
+            if interval and (each.b.name, each.a.name) == (name, against) and each.rules.sides == 2:
+                return 2 * par - value, 2 * par - interval[1], 2 * par - interval[0]
         return None
 
     def as_json(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        return dataclasses.asdict(self) | {"matches": [each.as_json() for each in self.matches]}
 
 
-def _strengths(design: Array, outcomes: Array) -> Array:
-    """Maximum likelihood, by Newton's method. A row of the design is +1 for A and -1 for B."""
-    pairs, wins = outcomes.sum(axis=1), outcomes @ [0, 0.5, 1]
-    strengths = np.zeros(design.shape[1])
-    for _ in range(100):
-        expected = 1 / (1 + np.exp(-design @ strengths))
-        curvature = design.T * (pairs * expected * (1 - expected)) @ design
-        step = np.linalg.solve(curvature, design.T @ (wins - pairs * expected))
-        strengths += step.clip(-1, 1)
-        if np.abs(step).max() < 1e-6:
-            break
-    return strengths
+class TournamentFailure(AgentFailure):
+    """An agent failed. `results` has the matches that were finished, before and after that."""
 
-
-def rate(matches: Sequence[MatchResult]) -> list[Rating]:
-    """The intervals come from refitting to each match's pairs, reweighted at random."""
-    names = list(dict.fromkeys(side.name for each in matches for side in (each.a, each.b)))
-    names.remove(ANCHOR)
-    design = np.array(
-        [[(name == m.a.name) - (name == m.b.name) for name in names] for m in matches]
-    )
-    outcomes = np.array([each.pairs for each in matches]) + _PRIOR
-    draws = np.random.default_rng(0).gamma(outcomes, size=(_DRAWS, *outcomes.shape)) + 1e-6
-    low, high = _ELO * np.quantile(
-        [_strengths(design, draw) for draw in draws], [0.025, 0.975], axis=0
-    )
-    columns = (_ELO * _strengths(design, outcomes)).tolist(), low.tolist(), high.tolist()
-    ratings = [Rating(name, elo, (a, b)) for name, elo, a, b in zip(names, *columns, strict=True)]
-    return sorted([*ratings, Rating(ANCHOR, 0.0, (0.0, 0.0))], key=lambda rating: -rating.elo)
+    results: Tournament
 
 
 def tournament(
-    agents: Sequence[AgentLike],
+    agents: Iterable[AgentLike] | Mapping[str, AgentLike],
     games: int = 10_000,
     seed: int | None = 0,
     *,
     rules: RulesLike = "standard",
+    players: int | None = None,
+    record: RecordTo = None,
     progress: Callable[[float], None] | None = None,
     **terms: Any,
 ) -> Tournament:
-    """Each agent plays each other for `games`, on `match`'s terms. `greedy` always joins."""
-    if len(agents) > MAX_ENTRANTS:
-        raise CribError(f"a tournament takes at most {MAX_ENTRANTS} agents.")
-    entrants: dict[str, AgentLike] = {}
-    for agent in agents:
-        name = load(agent, rules).name
-        if name in entrants:
-            raise CribError(f"two agents are called {name!r}. Enter each once, under its own name.")
-        entrants[name] = agent
-    # The anchor's matches come first, so that an interrupted tournament can still be rated.
-    pairings = list(itertools.combinations(({ANCHOR: ANCHOR} | entrants).values(), 2))
-    if not pairings:
-        raise CribError(f"a tournament needs an agent besides {ANCHOR}.")
+    """Each agent plays each other for `games`, on `match`'s terms. `greedy` always joins.
+
+    Args:
+        agents: A list, or a dict that gives each its name.
+        record: One new file for the games of all the matches.
+        progress: Called now and then with the share that is done.
+
+    Raises:
+        TournamentFailure: If an agent fails, once the others have played on without it.
+    """
+    rules, games = as_rules(rules, players), whole_number("games", games, 1, MAX_MATCH)
+    if terms.get("until_decided"):
+        raise CribError("ratings need matches of a fixed length, so not `until_decided`.")
+    if (scores := terms.get("scores")) is not None and len(set(scores)) > 1:
+        raise CribError(f"a tournament's agents must start level, not at {scores}.")
+    terms["partner"] = partner_for(terms.get("only"), terms.get("partner"), rules)
+    entrants = _entrants(agents, rules)
+    # The anchor's matches come first, so that a tournament that is cut short can still be rated.
+    pairings = [(a, b) for b, a in itertools.combinations(entrants, 2)]
+    if rules.sides > 2:  # one against two is a different match each way round
+        pairings += [(b, a) for a, b in pairings]
     seeds = agent_rng(as_seed(seed)).integers(2**40, size=len(pairings)).tolist()
     matches: list[MatchResult] = []
+    failures: list[AgentFailure] = []
+    failed: list[Entrant] = []
+    interrupted = False
 
     def report(so_far: MatchResult) -> None:
         if progress:
-            progress((len(matches) + so_far.games / games) / len(pairings))
+            progress((number + min(so_far.games / games, 1)) / len(pairings))
 
     try:
-        for (b, a), own_seed in zip(pairings, seeds, strict=True):
-            matches.append(match(a, b, games, own_seed, rules=rules, progress=report, **terms))
-            if matches[-1].interrupted:
-                raise KeyboardInterrupt
+        with record_file(record) as file:
+            terms |= {"rules": rules, "record": file, "progress": report}
+            for number, (a, b) in enumerate(pairings):
+                if a in failed or b in failed or interrupted:
+                    continue
+                try:
+                    matches.append(match(a, b, games, seeds[number], **terms))
+                    interrupted = matches[-1].interrupted
+                except AgentFailure as error:
+                    failures.append(error)
+                    if b.name == ANCHOR:
+                        failed.append(a)
+                    elif isinstance(error, BlockFailure):
+                        failed.append((a, b)[error.agent])
     except KeyboardInterrupt:
         if not matches:
             raise
-        return Tournament(rate(matches), matches, interrupted=True)
-    return Tournament(rate(matches), matches)
+        interrupted = True
+    results = Tournament(rate(matches), matches, interrupted, [str(each) for each in failures])
+    if failures:
+        failure = TournamentFailure(" Also, ".join(results.failures))
+        failure.results = results
+        raise failure from failures[0]
+    return results
+
+
+def _entrants(agents: Iterable[AgentLike] | Mapping[str, AgentLike], rules: Rules) -> list[Entrant]:
+    """The anchor first."""
+    if isinstance(agents, str | os.PathLike) or not isinstance(agents, Iterable):
+        raise CribError(f"a tournament takes a list or dict of agents, not {agents!r}.")
+    named = agents.items() if isinstance(agents, Mapping) else ((None, each) for each in agents)
+    entries = list(itertools.islice(named, MAX_ENTRANTS + 1))
+    if len(entries) > MAX_ENTRANTS:
+        raise CribError(f"a tournament takes at most {MAX_ENTRANTS} agents.")
+    entrants: dict[str, Entrant] = {}
+    for name, agent in entries:
+        entrant = Entrant(agent, rules, None if name is None else str(name))
+        if entrant.name in entrants:
+            raise CribError(
+                f"two agents are called {entrant.name!r}. Enter each once, under its own name."
+            )
+        if entrant.name == ANCHOR and type(entrant.original) is not Greedy:
+            raise CribError(
+                f"{ANCHOR!r} is the built-in agent that ratings are measured from. "
+                'Give yours another name, as in tournament({"mine": agent}).'
+            )
+        entrants[entrant.name] = entrant
+    entrants = {ANCHOR: Entrant(f"builtin:{ANCHOR}", rules)} | entrants
+    if len(entrants) < 2:
+        raise CribError(f"a tournament needs an agent besides {ANCHOR}.")
+    return list(entrants.values())

@@ -1,18 +1,11 @@
-import csv
-import dataclasses
-import io
 import random
-import sys
-import time
 
 import numpy as np
 import pytest
 
 import crib_env
-from crib_agents import Agent, match, tournament
-from crib_agents.arena import reports
-from crib_agents.arena.tournament import rate
-from crib_env import AgentFailure, CribError
+from crib_agents import Agent, combine, match
+from crib_env import CribError, Rules
 from playing import first_legal
 
 
@@ -95,32 +88,16 @@ def test_only_one_phase_is_compared():
 def test_a_clear_match_is_decided_early():
     result = match("random", "greedy", 10**6, until_decided=True)
     assert (result.verdict, result.games) == ("weaker", 128)
+    fixed = match("random", "greedy", 128)
+    assert result.ci95[1] > fixed.ci95[1]
+    assert result.margin_ci95[1] > fixed.margin_ci95[1]
 
 
-@pytest.mark.parametrize(
-    ("policy", "cause"),
-    [
-        (lambda _: 1 / 0, "raised ZeroDivisionError"),
-        (lambda _: sys.exit(3), "raised SystemExit"),
-        (lambda _: 0, "moved illegally"),
-        (lambda _: 99, "99 is not one"),
-        (lambda _: "5H", "raised TypeError"),
-        (lambda _: time.sleep(60), "no answer in 0.2 seconds"),
-    ],
-)
-def test_a_failing_function_stops_the_match(policy, cause):
-    with pytest.raises(
-        AgentFailure, match=rf'<lambda> .*{cause}.*Position: .*"hand".*\(game \d+, seed 7\)'
-    ):
-        match("greedy", policy, 10, seed=7, timeout=0.2)
-
-
-def test_a_slow_function_is_not_taken_for_a_hung_one():
-    def slow(observation):
-        time.sleep(0.004)
-        return first_legal(observation)
-
-    assert match(slow, "greedy", 128, rules=crib_env.Rules(target=1), timeout=0.2).games == 128
+def test_the_even_band_can_be_set():
+    wide, narrow = (match("greedy", "greedy", until_decided=True, even=e) for e in (0.05, 0.01))
+    assert (wide.verdict, narrow.verdict) == ("even", "even")
+    assert wide.games < narrow.games / 3
+    assert 0.45 < wide.ci95[0] < 0.49
 
 
 def test_ctrl_c_gives_the_result_so_far():
@@ -140,6 +117,16 @@ def test_ctrl_c_gives_the_result_so_far():
         {"scores": (121, 0)},
         {"only": "peg"},
         {"timeout": 0},
+        {"partner": "random"},
+        {"even": 0.01},
+        {"even": 0.5, "until_decided": True},
+        {"measure": "elo"},
+        {"record": 3},
+        {"rules": "pegging-2", "measure": "win"},
+        {"rules": "pegging-2", "only": "pegging"},
+        {"rules": "pegging-2", "scores": (5, 0)},
+        {"rules": "pegging-2", "review": True},
+        {"players": 3, "review": True},
     ],
     ids=str,
 )
@@ -148,31 +135,72 @@ def test_bad_terms_are_refused(terms):
         match("greedy", "random", **terms)
 
 
-def test_ratings_recover_known_strengths():
-    template, rng, covered = match("greedy", "random", 2), np.random.default_rng(0), []
-    elo = {"greedy": 0, "up": 100, "down": -200}
-    for _ in range(15):
-        matches = []
-        for a, b in ("up", "greedy"), ("down", "greedy"), ("up", "down"):
-            p = 1 / (1 + 10 ** ((elo[b] - elo[a]) / 400))
-            pairs = tuple(rng.multinomial(500, [(1 - p) ** 2, 2 * p * (1 - p), p**2]))
-            a, b = (dataclasses.replace(template.a, name=name) for name in (a, b))
-            matches.append(dataclasses.replace(template, a=a, b=b, pairs=pairs))
-        up, anchor, down = rate(matches)
-        assert (anchor.elo, up.ci95[1] - up.ci95[0] < 50) == (0, True)
-        covered += [each.ci95[0] < elo[each.name] < each.ci95[1] for each in (up, down)]
-    assert np.mean(covered) > 0.85
+def test_a_seed_gives_the_results_that_it_always_has():
+    result = match("greedy", "random", 1000, seed=3, scores=(0, 50))
+    assert (result.pairs, result.margin, result.a.skunks, result.b.skunks) == (
+        (221, 250, 29),
+        -13.933,
+        1,
+        231,
+    )
 
 
-def test_names_stay_text_in_reports():
-    def hostile(observation):
-        return first_legal(observation)
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_every_side_plays_the_same_cards_and_is_scored_as_the_records_say(players):
+    terms = {"players": players, "measure": "game_points", "scores": (0, 20)}
+    result = match("greedy", "random", 119, **terms, record="games.jsonl")
+    records, sides = list(crib_env.read_records("games.jsonl")), result.rules.sides
+    wins, margins, points, pegged = [], [], [], []
+    for number, (game, names, _) in enumerate(records):
+        own = number % sides
+        assert [name == "greedy" for name in names] == [s % sides == own for s in range(players)]
+        assert game.rewound().hands == records[number - own].game.rewound().hands
+        stakes = [0 if score == 121 else 3 if score <= 90 else 2 for score in game.scores]
+        wins.append(game.winner == own)
+        margins.append(game.scores[own] - np.delete(game.scores, own).mean())
+        points.append((sum(stakes) if wins[-1] else -stakes[own]) / (sides - 1))
+        deals = []
+        for event in game.events:
+            if event.kind == "deal":
+                deals.append([event.seat % sides, 0])
+            elif event.kind == "hand" and event.seat % sides == own:
+                deals[-1][1] += event.points
+        pegged += [shown for dealer, shown in deals[:-1] if dealer != own]
+    assert (result.games, result.win_rate) == (120, pytest.approx(np.mean(wins)))
+    assert (result.margin, result.score) == pytest.approx((np.mean(margins), np.mean(points)))
+    assert result.a.points_a_deal["pone"]["hand"] == pytest.approx(np.mean(pegged))
 
-    hostile.name = "=1+1<script>$x^$\x1b"
-    results = tournament([hostile, "random"], 100)
-    assert len(results.matches) == 3
-    page = reports.as_html(results)
-    assert "&lt;script&gt;" in page
-    assert "<script" not in page
-    assert "http" not in page
-    assert next(csv.DictReader(io.StringIO(reports.as_csv(results))))["a_name"].startswith("'=1+1")
+
+def test_with_three_a_third_is_par():
+    result = match("greedy", "greedy", 300, players=3)
+    assert (result.win_rate, result.margin, result.pairs) == (1 / 3, 0, (0, 100, 0, 0))
+    assert "against two of greedy" in str(result)
+    assert "a third is par" in str(result)
+
+
+def test_a_pegging_game_is_decided_by_its_margin():
+    result = match("greedy", "greedy", 200_000, rules="pegging-3")
+    assert result.margin_as_first_pone == pytest.approx(-1.572145, abs=0.02)  # the exact value
+    assert (result.score, result.win_rate, result.ci95, result.a.skunks) == (0, None, None, None)
+    assert "%" not in str(result).replace("95%", "")
+    assert match("greedy", "random", rules="pegging-3", until_decided=True).verdict == "stronger"
+
+
+@pytest.mark.parametrize("rules", ["pegging-2", Rules(players=3)], ids=str)
+def test_an_agent_of_the_two_player_game_refuses_others(rules):
+    with pytest.raises(CribError, match="champion-v1 cannot play"):
+        match("champion-v1", "greedy", 2, rules=rules)
+
+
+def test_a_review_finds_the_phase_that_loses():
+    careless = combine(discard="champion", pegging="random")
+    result = match(careless, "champion", 128, review=True, record="games.jsonl")
+    discard, pegging = result.review.by("phase")
+    assert discard.cost < 0.01 < 0.1 < pegging.cost
+    assert pegging.opponents_cost < 0.02
+    worst = result.review.costliest[0]
+    game = crib_env.read_record("games.jsonl", worst.game).game
+    seen = [position.view(position.turn).as_json() for position, _ in game.replay()]
+    assert worst.position in seen
+    assert {worst.move, worst.best} <= set(worst.position["legal"])
+    assert worst.move != worst.best
