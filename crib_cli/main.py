@@ -14,6 +14,7 @@ from crib_cli import arena, teach, train
 from crib_cli.bench.command import bench
 from crib_cli.exploit import exploit
 from crib_cli.play.command import play
+from crib_cli.solve import solve
 
 
 def _tell_of_compiling() -> None:
@@ -69,6 +70,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "eval": arena.evaluate,
     "tournament": arena.tournament,
     "exploit": exploit,
+    "solve": solve,
     "play": play,
     "score": teach.score,
     "hint": teach.hint,

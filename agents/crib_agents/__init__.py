@@ -8,6 +8,8 @@ from crib_agents.arena.tournament import Tournament, TournamentFailure, tourname
 from crib_agents.built_in import BUILT_IN
 from crib_agents.coach.advice import Advice, Mistake, hint, review
 from crib_agents.combining import combine
+from crib_agents.exact.scores import Exploitability, Margin, expected_margin, exploitability
+from crib_agents.exact.solving import Solution, solve
 from crib_agents.loading import load
 from crib_env.agent import Agent
 
@@ -15,15 +17,21 @@ __all__ = [
     "BUILT_IN",
     "Advice",
     "Agent",
+    "Exploitability",
+    "Margin",
     "MatchResult",
     "Mistake",
+    "Solution",
     "Tournament",
     "TournamentFailure",
     "combine",
+    "expected_margin",
+    "exploitability",
     "hint",
     "load",
     "match",
     "review",
+    "solve",
     "tournament",
 ]
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from crib_agents.exact.tabular_agent import TabularAgent
 from crib_agents.neural.policy_agent import PolicyAgent
 from crib_agents.neural.value_agent import ValueAgent
 from crib_agents.storage import Contents, migrated, read_arrays, write_arrays
@@ -15,6 +16,7 @@ from crib_env.rules import Rules
 KINDS: dict[str, Any] = {
     "values": ValueAgent,
     "policy": PolicyAgent,
+    "tabular": TabularAgent,
 }
 
 
@@ -27,8 +29,11 @@ def save_agent(path: Path, agent: Agent, training: Mapping[str, Any]) -> None:
         header, arrays = agent.to_file()
     else:
         header, arrays = {}, vars(agent)["weights"]
-    rules = {"name": agent.rules.name, "target": agent.rules.target}
-    header = header | {"kind": kinds[type(agent)], "rules": rules, "training": training}
+    header = header | {
+        "kind": kinds[type(agent)],
+        "rules": agent.rules.as_json(),
+        "training": training,
+    }
     try:
         _agent_in(Contents(header, arrays))
     except CribError as error:
@@ -49,7 +54,7 @@ def read_agent(path: Path) -> Agent:
 
 
 def _agent_in(contents: Contents) -> Agent:
-    kind, rules = KINDS[contents.header["kind"]], Rules(**contents.header["rules"])
+    kind, rules = KINDS[contents.header["kind"]], Rules.from_json(contents.header["rules"])
     if issubclass(kind, StoredAgent):
         agent: Agent = kind.from_file(contents, rules)
     else:

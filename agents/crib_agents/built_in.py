@@ -13,6 +13,7 @@ from crib_agents.scripted.baselines import Greedy, Random
 from crib_agents.scripted.expert import Expert
 from crib_agents.scripted.ismcts import ISMCTS
 from crib_env.agent import Agent
+from crib_env.errors import CribError
 from crib_env.rules import Rules
 
 WEIGHTS = Path(__file__).parent / "weights"
@@ -32,6 +33,15 @@ def first_champion(temperature: float = 0.0) -> ValueAgent:
     return agent
 
 
+def equilibrium(rules: Rules) -> Agent:
+    if rules.name not in ("pegging-2", "pegging-3"):
+        raise CribError(
+            f"equilibrium plays only pegging-2 and pegging-3, and not {rules}. "
+            "For pegging-4, `crib solve` makes one."
+        )
+    return shipped(f"equilibrium-{rules.name}")
+
+
 MAKERS: dict[str, Callable[[Rules], Agent]] = {
     "random": Random,
     "greedy": Greedy,
@@ -41,6 +51,7 @@ MAKERS: dict[str, Callable[[Rules], Agent]] = {
     "novice": lambda rules: first_champion(0.42),
     "club": lambda rules: first_champion(0.28),
     "master": lambda rules: first_champion(0.15),
+    "equilibrium": equilibrium,
     "champion-v1": lambda rules: first_champion(),
     "champion": lambda rules: first_champion(),
 }
@@ -50,7 +61,7 @@ NUMBERED_MAKERS: dict[str, Callable[[Rules, Any], Agent]] = {
     "champion-v1": lambda rules, samples: SearchingAgent(first_champion(), samples),
     "champion": lambda rules, samples: SearchingAgent(first_champion(), samples),
 }
-BUILT_IN = tuple(MAKERS)
+BUILT_IN = tuple(name for name in MAKERS if name != "equilibrium")  # those for the full game
 
 
 def is_built_in(name: str) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from crib_agents.agent_files import read_agent
-from crib_agents.built_in import BUILT_IN, built_in, is_built_in
+from crib_agents.built_in import MAKERS, built_in, is_built_in
 from crib_agents.neural.module_agent import ModuleAgent, is_module
 from crib_agents.neural.onnx_agent import read_onnx
 from crib_agents.neural.sb3 import from_sb3_model, is_sb3_model, read_sb3
@@ -104,7 +104,7 @@ def _by_name(name: str, rules: Rules) -> Agent:
     kind, colon, rest = name.partition(":")
     if colon and kind == "builtin":
         if not is_built_in(rest):
-            raise unknown("built-in agent", rest, BUILT_IN)
+            raise unknown("built-in agent", rest, MAKERS)
         return built_in(rest, rules)
     if colon and kind == "exec":
         return ProgramAgent(rest, rules)
@@ -125,7 +125,7 @@ def _from_file(name: str, rules: Rules) -> Agent:
         raise CribError(f"say which agent or function in the file, as in {name}:my_agent.")
     if len(path.parts) > 1 or path.suffix or "\\" in name:
         raise BadFile(f"{name} is not a run folder, or a file ending in {', '.join(READERS)}.")
-    raise unknown("agent", name, BUILT_IN)
+    raise unknown("agent", name, MAKERS)
 
 
 def _agent_file_in(run: Path) -> Path:

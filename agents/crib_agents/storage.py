@@ -43,16 +43,23 @@ def migrated(contents: Contents, migrations: Migrations) -> Contents:
     return Contents(contents.header | {"version": VERSIONS[kind]}, contents.arrays)
 
 
+def check_writable(path: Path) -> None:
+    """For a long job to call before it begins."""
+    if path.exists() and not path.is_file():
+        raise BadFile(f"cannot write {path}: it is a folder or a device.")
+    if not path.parent.is_dir():
+        raise BadFile(f"cannot write {path}: there is no folder {path.parent}.")
+    if not os.access(path.resolve().parent, os.W_OK):
+        raise BadFile(f"cannot write {path}: its folder is read-only.")
+
+
 @contextlib.contextmanager
 def drafted(path: Path) -> Iterator[Path]:
     """A new, empty file that takes the place of `path` if the block ends well.
 
     Whatever happens on the way, and whoever else is writing, `path` is one whole file.
     """
-    if path.exists() and not path.is_file():
-        raise BadFile(f"cannot write {path}: it is a folder or a device.")
-    if not path.parent.is_dir():
-        raise BadFile(f"cannot write {path}: there is no folder {path.parent}.")
+    check_writable(path)
     path = path.resolve()  # a link stays a link
     draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}{DRAFT_SUFFIX}")
     draft.touch(exist_ok=False)

@@ -58,14 +58,14 @@ class ObservationAgent(Agent):
 
     @property
     def observer(self) -> Observer:
-        return Observer(self.rules.name, self.features)
+        return Observer(self.rules, self.features)
 
     def logits(self, observations: Array) -> Array:
         """(N, 67), for observations as the environments give them: int8, or float32 features."""
         raise NotImplementedError
 
     def why_not(self, rules: Rules) -> str | None:
-        size = Observer(rules.name, self.features).size
+        size = Observer(rules, self.features).size
         if size != self.observer.size:
             return f"it reads observations of {self.observer.size} numbers, and those have {size}"
         return super().why_not(rules)
@@ -101,7 +101,7 @@ class ObservationAgent(Agent):
 
 def input_sizes(rules: Rules) -> dict[int, bool]:
     """From each size that an observation can have under some rules, to whether it has features."""
-    return {Observer(rules.name, features).size: features for features in (False, True)}
+    return {Observer(rules, features).size: features for features in (False, True)}
 
 
 def features_of(size: object, rules: Rules) -> bool:

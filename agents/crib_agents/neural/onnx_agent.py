@@ -26,8 +26,7 @@ INPUT_TYPES = {
 
 def metadata(agent: ObservationAgent) -> dict[str, str]:
     """What an ONNX file says of itself, so that it plays as this agent does."""
-    rules = {"name": agent.rules.name, "target": agent.rules.target}
-    facts = {"rules": rules, "features": agent.features, "samples": agent.samples}
+    facts = {"rules": agent.rules.as_json(), "features": agent.features, "samples": agent.samples}
     return {METADATA_KEY: json.dumps({"version": METADATA_VERSION, **facts})}
 
 
@@ -42,7 +41,7 @@ class OnnxAgent(ObservationAgent):
         self.model = model
         facts = self._facts()
         if facts:
-            self.rules = self.trained_for = Rules(**facts["rules"])
+            self.rules = self.trained_for = Rules.from_json(facts["rules"])
             self.samples = facts["samples"] is True
         size = self._input_size()
         self.features = features_of(size, self.rules)
