@@ -98,9 +98,9 @@ def _tracing() -> Iterator[None]:
 
 def _check_alike(agent: ModuleAgent | OnnxAgent, exported: OnnxAgent) -> None:
     """Tracing keeps one path through a network's code, so compare the two on real positions."""
-    games, rng = BatchEnv(32, rules=agent.rules, features=agent.features), np.random.default_rng(0)
+    games = BatchEnv(32, rules=agent.rules, features=agent.features, last_deal=agent.last_deal)
     step = games.reset(seed=0)
-    for _ in range(12):  # a whole deal
+    for _ in range(24):  # into the second deal, at any table
         wanted, found = (
             torch.tensor(each.logits(step.observation)).float().softmax(1)
             for each in (agent, exported)
@@ -110,4 +110,4 @@ def _check_alike(agent: ModuleAgent | OnnxAgent, exported: OnnxAgent) -> None:
                 f"{agent.name} would play differently as ONNX. It must give finite logits that "
                 "depend on the observation alone."
             )
-        step = games.step((rng.random(step.action_mask.shape) + step.action_mask).argmax(axis=1))
+        step = games.step(games.sample_actions())

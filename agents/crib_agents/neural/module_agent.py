@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from crib_agents.neural.observation_agent import ObservationAgent, input_sizes
+from crib_agents.neural.observation_agent import ObservationAgent, observers
 from crib_env.cards import ACTIONS
 from crib_env.engine.jit import Array
 from crib_env.errors import CribError
+from crib_env.observation import Observer
 from crib_env.rules import RulesLike
 
 
@@ -37,38 +38,47 @@ def evaluating(module: Any) -> Iterator[None]:
 class ModuleAgent(ObservationAgent):
     """Plays a module from observations, (N, size), to logits, (N, 67), with its weights of now.
 
-    Of several outputs, the first is the logits. Unless `features` or the module's attribute of
-    that name says, it is given the features only if it cannot run without them.
+    Of several outputs, the first is the logits. It is given the plainest observation that it runs
+    on, unless `features` or `last_deal` says otherwise: here, or as an attribute of the module.
     """
 
     may_hang = True
 
     def __init__(
-        self, module: Any, rules: RulesLike = "standard", features: bool | None = None
+        self,
+        module: Any,
+        rules: RulesLike = "standard",
+        features: bool | None = None,
+        last_deal: bool | None = None,
     ) -> None:
         super().__init__(rules)
         self.module = module
         self.name = type(module).__name__
-        if features is None and isinstance(getattr(module, "features", None), bool):
-            features = module.features
-        self.features = self._features_that_fit(features)
+        fitting = observers(self.rules)
+        for option, given in ("features", features), ("last_deal", last_deal):
+            wanted = getattr(module, option, None) if given is None else given
+            if isinstance(wanted, bool):  # `features` is also a common name for a layer
+                fitting = [each for each in fitting if getattr(each, option) == wanted]
+        observer = self._first_that_runs(fitting)
+        self.features, self.last_deal = observer.features, observer.last_deal
 
-    def _features_that_fit(self, wanted: bool | None) -> bool:
+    def _first_that_runs(self, fitting: list[Observer]) -> Observer:
         faults = []
-        for size, features in input_sizes(self.rules).items():
-            if wanted not in (None, features):
-                continue
+        for observer in fitting:
             try:
-                shape = self.logits(np.zeros((2, size), np.float32)).shape
+                shape = self.logits(np.zeros((2, observer.size), np.float32)).shape
             except Exception as error:
-                faults.append(f"(2, {size}), it raised {error!r}")
+                faults.append(f"Given (2, {observer.size}), it raised {error!r}.")
                 continue
             if shape == (2, ACTIONS):
-                return features
-            faults.append(f"(2, {size}), it gave {shape}")
+                return observer
+            faults.append(f"Given (2, {observer.size}), it gave {shape}.")
+        if not faults:
+            raise CribError(f"{self.name} reads the last deal, and {self.rules} has none.")
+        sizes = " or ".join(str(observer.size) for observer in fitting)
         raise CribError(
-            f"{self.name} must turn observations, (N, size), into logits, (N, {ACTIONS}). "
-            f"Given {'; given '.join(faults)}."
+            f"{self.name} must turn observations, (N, {sizes}), into logits, (N, {ACTIONS}). "
+            + min(faults, key=lambda fault: "raised" in fault)
         )
 
     def inputs(self, observations: Array) -> Any:

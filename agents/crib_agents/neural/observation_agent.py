@@ -52,20 +52,22 @@ class ObservationAgent(Agent):
     may_hang = False
     states_probabilities = True
 
-    def __init__(self, rules: RulesLike = "standard", features: bool = False) -> None:
+    def __init__(
+        self, rules: RulesLike = "standard", features: bool = False, last_deal: bool = False
+    ) -> None:
         super().__init__(rules)
-        self.features = features
+        self.features, self.last_deal = features, last_deal
 
     @property
     def observer(self) -> Observer:
-        return Observer(self.rules, self.features)
+        return Observer(self.rules, self.features, self.last_deal)
 
     def logits(self, observations: Array) -> Array:
         """(N, 67), for observations as the environments give them: int8, or float32 features."""
         raise NotImplementedError
 
     def why_not(self, rules: Rules) -> str | None:
-        size = Observer(rules, self.features).size
+        size = Observer(rules, self.features, self.last_deal).size
         if size != self.observer.size:
             return f"it reads observations of {self.observer.size} numbers, and those have {size}"
         return super().why_not(rules)
@@ -88,7 +90,8 @@ class ObservationAgent(Agent):
         observer = self.observer
         for first in range(0, len(views), CHUNK):
             rows = slice(first, first + CHUNK)
-            observations, masks = observer.observe(views[rows])
+            last = None if self.last is None else self.last[rows]
+            observations, masks = observer.observe(views[rows], last=last)
             logits = np.ascontiguousarray(self.logits(observations), np.float32)
             if logits.shape != masks.shape:
                 raise AgentFailure(f"gave logits of the shape {logits.shape}, not {masks.shape}")
@@ -99,15 +102,16 @@ class ObservationAgent(Agent):
             raise AgentFailure("gave legal actions logits that are not finite", rows.start + row)
 
 
-def input_sizes(rules: Rules) -> dict[int, bool]:
-    """From each size that an observation can have under some rules, to whether it has features."""
-    return {Observer(rules, features).size: features for features in (False, True)}
+def observers(rules: Rules) -> list[Observer]:
+    """One for each choice of observation options, the plainest first. Their sizes all differ."""
+    last_deals = (False,) if rules.pegging_only else (False, True)
+    return [Observer(rules, features, last) for last in last_deals for features in (False, True)]
 
 
-def features_of(size: object, rules: Rules) -> bool:
-    """Whether a network with so many inputs reads the features."""
-    sizes = input_sizes(rules)
-    if size not in sizes:
-        choices = " or ".join(map(str, sizes))
-        raise CribError(f"it takes {size} inputs, but an observation under {rules} has {choices}.")
-    return sizes[size]
+def observer_of(size: object, rules: Rules) -> Observer:
+    """The one that a network with so many inputs was made for."""
+    for observer in observers(rules):
+        if observer.size == size:
+            return observer
+    sizes = " or ".join(str(observer.size) for observer in observers(rules))
+    raise CribError(f"it takes {size} inputs, but an observation under {rules} has {sizes}.")

@@ -1,6 +1,5 @@
 """A network in an ONNX file, from any framework. It needs onnxruntime alone, and runs no code."""
 
-import functools
 import json
 import os
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from crib_agents.neural.observation_agent import ObservationAgent, features_of
+from crib_agents.neural.observation_agent import ObservationAgent, observer_of
 from crib_agents.storage import opened
 from crib_env.cards import ACTIONS
 from crib_env.engine.jit import Array
@@ -26,8 +25,29 @@ INPUT_TYPES = {
 
 def metadata(agent: ObservationAgent) -> dict[str, str]:
     """What an ONNX file says of itself, so that it plays as this agent does."""
-    facts = {"rules": agent.rules.as_json(), "features": agent.features, "samples": agent.samples}
-    return {METADATA_KEY: json.dumps({"version": METADATA_VERSION, **facts})}
+    facts = {"version": METADATA_VERSION, "rules": agent.rules.as_json()}
+    options = {name: getattr(agent, name) for name in ("features", "last_deal", "samples")}
+    return {METADATA_KEY: json.dumps(facts | options)}
+
+
+class _Runtime:
+    """A session of onnxruntime, which other processes make again from the model's bytes."""
+
+    def __init__(self, model: bytes) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        # Its own threads would fight those of `jobs` and of a trainer, and not survive a fork.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4  # its errors are raised as well
+        # Even from bytes, a model could take its weights from any file in the working folder.
+        nowhere = "session.model_external_initializers_file_folder_path", os.devnull
+        options.add_session_config_entry(*nowhere)
+        self.model = model
+        self.session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Runtime, (self.model,)
 
 
 class OnnxAgent(ObservationAgent):
@@ -38,43 +58,31 @@ class OnnxAgent(ObservationAgent):
 
     def __init__(self, model: bytes, rules: Rules) -> None:
         super().__init__(rules)
-        self.model = model
+        self.model, self._runtime = model, _Runtime(model)
         facts = self._facts()
         if facts:
             self.rules = self.trained_for = Rules.from_json(facts["rules"])
             self.samples = facts["samples"] is True
         size = self._input_size()
-        self.features = features_of(size, self.rules)
+        observer = observer_of(size, self.rules)
+        self.features, self.last_deal = observer.features, observer.last_deal
+        for option in "features", "last_deal":
+            if facts and facts[option] != getattr(self, option):
+                raise CribError(f"it says {option}={facts[option]}, but takes {size} inputs.")
         for rows in 1, 3:  # a shape that is declared need not be true
             shape = self.logits(np.zeros((rows, size))).shape
             if shape != (rows, ACTIONS):
                 raise CribError(f"it gives {shape} for {rows} rows, and not ({rows}, {ACTIONS}).")
 
-    @functools.cached_property
-    def session(self) -> Any:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        # Its own threads would fight those of `jobs` and of a trainer, and not survive a fork.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4  # its errors are raised as well
-        # Even from bytes, a model could take its weights from any file in the working folder.
-        nowhere = "session.model_external_initializers_file_folder_path", os.devnull
-        options.add_session_config_entry(*nowhere)
-        return onnxruntime.InferenceSession(self.model, options, ["CPUExecutionProvider"])
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "session"}
-
     def _facts(self) -> dict[str, Any]:
-        text = self.session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "{}")
+        text = self._runtime.session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "{}")
         facts = dict(json.loads(text))
         if facts and facts["version"] != METADATA_VERSION:
             raise CribError(f"it has format version {facts['version']}. Upgrade crib-env.")
         return facts
 
     def _input_size(self) -> Any:
-        inputs = self.session.get_inputs()
+        inputs = self._runtime.session.get_inputs()
         if len(inputs) != 1 or len(inputs[0].shape) != 2 or inputs[0].type not in INPUT_TYPES:
             found = ", ".join(f"{each.type} {each.shape}" for each in inputs) or "nothing"
             raise CribError(f"it must take only observations, as floats (N, size), not {found}.")
@@ -86,9 +94,10 @@ class OnnxAgent(ObservationAgent):
         return size
 
     def logits(self, observations: Array) -> Array:
-        taken, given = self.session.get_inputs()[0], self.session.get_outputs()[0]
+        session = self._runtime.session
+        taken, given = session.get_inputs()[0], session.get_outputs()[0]
         inputs = np.asarray(observations, INPUT_TYPES[taken.type])
-        return np.asarray(self.session.run([given.name], {taken.name: inputs})[0])
+        return np.asarray(session.run([given.name], {taken.name: inputs})[0])
 
 
 def read_onnx(path: Path, rules: Rules) -> OnnxAgent:

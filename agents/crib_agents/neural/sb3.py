@@ -4,6 +4,7 @@ Each takes its most likely legal action, as `predict(deterministic=True)` does.
 """
 
 import base64
+import contextlib
 import io
 import json
 import pickletools
@@ -16,12 +17,12 @@ from typing import Any
 import numpy as np
 
 from crib_agents.neural.module_agent import ModuleAgent
-from crib_agents.neural.observation_agent import features_of
+from crib_agents.neural.observation_agent import observer_of
 from crib_agents.storage import check_fits, opened
 from crib_env.engine.jit import Array
 from crib_env.errors import BadFile, CribError, needs_extra
-from crib_env.observation import BASE_SIZE
-from crib_env.rules import Rules
+from crib_env.observation import BASE_SIZE, read_observations
+from crib_env.rules import PEGGING_GAMES, TABLES, Rules
 
 STOCK_POLICIES = "stable_baselines3.common.policies", "sb3_contrib.common.maskable.policies"
 ACTIVATIONS = "Tanh ReLU ReLU6 LeakyReLU ELU CELU SELU GELU SiLU Mish Sigmoid Softplus".split()
@@ -49,28 +50,47 @@ def from_sb3_model(model: Any, rules: Rules) -> ModuleAgent:
         if hasattr(model.policy, "lstm_actor"):
             raise CribError("it has memory. Wrap it in a class with `initial_state` and `act`.")
         shape = model.observation_space.shape
-        features = features_of(shape[0] if shape and len(shape) == 1 else shape, rules)
-        was_wrapped = model._last_original_obs is not None
-        if module.statistics is None and _were_changed(model._last_obs, was_wrapped, model.env):
+        size = shape[0] if shape and len(shape) == 1 else shape
+        raw = model._last_obs if module.statistics is None else model._last_original_obs
+        lost_normaliser = model._last_original_obs is not None and not model.get_vec_normalize_env()
+        agent = _agent(module, size, raw, rules)
+        if _were_changed(raw, lost_normaliser):
             raise CribError(
-                "a wrapper changed its observations, and it has no VecNormalize now. Load it "
-                "with `env=VecNormalize.load(FILE, env)`."
+                "a wrapper that it does not have changed its observations. If that was "
+                "VecNormalize, load the model with `env=VecNormalize.load(FILE, env)`."
             )
     except CribError as error:
         raise CribError(f"this {name} model cannot be played: {error}") from None
-    agent = ModuleAgent(module, rules, features)
-    agent.name, agent.samples = name, False
+    agent.name = name
     return agent
 
 
-def _were_changed(last_observations: Array | None, normalised: bool, env: Any = None) -> bool:
+def _agent(module: Any, size: object, last_seen: Array | None, rules: Rules) -> ModuleAgent:
+    learned = None if last_seen is None else _game_of(last_seen, rules)
+    observer = observer_of(size, learned or rules)
+    agent = ModuleAgent(module, observer.rules, observer.features, observer.last_deal)
+    agent.trained_for, agent.samples = learned, False
+    return agent
+
+
+def _game_of(last_seen: Array, asked: Rules) -> Rules | None:
+    """The game that gives a model's last observations, though not its target or scoring table."""
+    games = [*map(Rules, PEGGING_GAMES), *(Rules(players=players) for players in TABLES)]
+    for rules in asked, *games:
+        with contextlib.suppress(CribError):
+            read_observations(last_seen, rules)
+            return rules if rules != asked or asked.pegging_only else None
+    return None
+
+
+def _were_changed(last_seen: Array | None, lost_normaliser: bool) -> bool:
     """Whether a model learned from other observations than the game's, whose flags are 0 or 1.
 
     Without any to go by, a `VecNormalize` that is no longer there may have changed them.
     """
-    if last_observations is None:
-        return normalised and not hasattr(env, "norm_obs")
-    return not np.isin(last_observations[:, :BASE_SIZE], (0, 1)).all()
+    if last_seen is None:
+        return lost_normaliser
+    return not np.isin(last_seen[:, :BASE_SIZE], (0, 1)).all()
 
 
 def read_sb3(path: Path, rules: Rules) -> ModuleAgent:
@@ -90,20 +110,21 @@ def read_sb3(path: Path, rules: Rules) -> ModuleAgent:
         except Exception as error:  # zipfile, zlib, json and torch each have several of their own
             cause = (str(error) or repr(error)).splitlines()[0]
             raise BadFile(f"{path} is damaged, or is no Stable-Baselines3 model: {cause}") from None
-    agent.samples = agent.may_hang = False
+    agent.may_hang = False
     return agent
 
 
 def _stock_agent(facts: dict[str, Any], weights: dict[str, Any], rules: Rules) -> ModuleAgent:
     network = _stock_network(facts, weights)
     size = network[0].in_features
-    features = features_of(size, rules)
-    if _were_changed(_last_observations(facts, size), facts.get("_last_original_obs") is not None):
+    last_seen = _last_observations(facts, size)
+    agent = _agent(network, size, last_seen, rules)
+    if _were_changed(last_seen, facts.get("_last_original_obs") is not None):
         raise CribError(
             "it was trained under VecNormalize or another wrapper of observations, which a zip "
             f"leaves out. {_THE_WAY}"
         )
-    return ModuleAgent(network, rules, features)
+    return agent
 
 
 def _stock_network(facts: dict[str, Any], weights: dict[str, Any]) -> Any:

@@ -11,8 +11,8 @@ from onnx import helper, numpy_helper
 from scipy.special import softmax
 from torch import nn
 
-from crib_agents import load
-from crib_env import AgentFailure, BadFile, CribError, Rules
+from crib_agents import load, match
+from crib_env import AgentFailure, BadFile, BatchEnv, CribError, Rules
 from crib_env.observation import BASE_SIZE, FEATURES_SIZE
 from crib_training import export
 
@@ -56,6 +56,21 @@ def test_a_module_is_masked_and_played_without_dropout(seen, size, dtype):
     assert (module.features[2].training, module.critic.training) == (True, False)
     logits = module.eval()(torch.tensor(observations.astype(dtype)))[0].detach()
     np.testing.assert_allclose(found, masked_softmax(logits, masks), atol=1e-5)
+
+
+@pytest.mark.parametrize("options", [{"last_deal": True}, {"rules": Rules(players=3)}])
+def test_the_observation_options_follow_from_the_size(options):
+    env = BatchEnv(8, **options)
+    env.reset(seed=0)
+    step = [env.step(env.sample_actions()) for _ in range(20)][-1]
+    weight = np.random.default_rng(0).normal(size=(step.observation.shape[1], 67))
+    module = nn.Linear(*weight.shape, bias=False)
+    module.weight.data = torch.tensor(weight.T).float()
+    expected = masked_softmax(step.observation @ weight, step.action_mask)
+    for network in module, write_linear(weight, ("N", len(weight))):
+        agent = load(network, options.get("rules"))
+        np.testing.assert_allclose(agent.probabilities(step.observation), expected, atol=1e-5)
+        assert match(agent, "random", 6, rules=agent.rules).games == 6
 
 
 def test_a_module_is_sampled(seen):

@@ -24,8 +24,8 @@ class Rectified(MaskableActorCriticPolicy):
         super().__init__(*spaces, activation_fn=torch.nn.ReLU, **options)
 
 
-def trained(policy="MlpPolicy", normalise=None, features=False, **network):
-    env = make_sb3_env(4, features=features)
+def trained(policy="MlpPolicy", normalise=None, features=False, rules="standard", **network):
+    env = make_sb3_env(4, features=features, rules=rules)
     env = env if normalise is None else VecNormalize(env, **normalise)
     options = {"n_steps": 16, "n_epochs": 1, "seed": 0, "policy_kwargs": network}
     return MaskablePPO(policy, env, **options).learn(64)
@@ -72,6 +72,14 @@ def test_what_a_zip_leaves_out_is_refused_and_the_live_model_has_it(seen, option
         load("model.zip")
     observations, masks = seen()
     np.testing.assert_equal(load(model).act(observations), own_moves(model, observations, masks))
+
+
+def test_a_model_is_not_taken_for_one_of_another_game():
+    (model := trained(rules="pegging-3")).save("model.zip")
+    for agent in model, "model.zip":
+        assert load(agent).rules.name == "pegging-3"
+        with pytest.raises(CribError, match="trained for pegging-3"):
+            load(agent, "standard")
 
 
 @pytest.mark.parametrize("with_env", [False, True])
