@@ -19,6 +19,15 @@ from crib_env.opening import as_scores
 from crib_env.rules import Rules
 
 PARTS = "hand dealer dealer_seat scores discards starter played mine laid_by".split()
+_CARD_KEYS = "hand", "discards", "starter", "played", "pile", "legal"
+_KINDS = {  # the type, whether in a list, and that in words
+    "dealer": (bool, False, "true or false"),
+    "mine": (bool, True, "a list of true or false"),
+    "count": (int, False, "a whole number"),
+    "dealer_seat": (int, False, "a whole number"),
+    "scores": (int, True, "a list of whole numbers"),
+    "laid_by": (int, True, "a list of whole numbers"),
+}
 
 
 @kernel
@@ -26,9 +35,13 @@ def _complete(records: Array, books: Array) -> int:
     return complete_decision(records[0], records[1], books[0])
 
 
-def _seat(name: str, is_me: Any, seat: Any, rules: Rules) -> int:
+@kernel
+def _legal_cards(records: Array) -> int:
+    return playable(records[0], ME)
+
+
+def _seat(flag: str, is_me: Any, number: str, seat: Any, rules: Rules) -> int:
     """A seat from the flag that says whether it is the observer's, its number, or both."""
-    flag, number = {"dealer": ("dealer", "dealer_seat"), "card": ("mine", "laid_by")}[name]
     is_me = None if is_me is None else true_or_false(flag, is_me)
     if seat is not None:
         seat = whole_number(number, seat, 0, rules.players - 1)
@@ -50,7 +63,9 @@ def _layers(mine: Any, laid_by: Any, laid: int, rules: Rules) -> list[int]:
         how = "mine" if rules.players == 2 else "laid_by"
         raise BadCard(f"say who laid each of the {laid} cards played, with a list in `{how}`.")
     flags, seats = ([None] * laid if each is None else each for each in (mine, laid_by))
-    return [_seat("card", flag, seat, rules) for flag, seat in zip(flags, seats, strict=True)]
+    return [
+        _seat("mine", flag, "laid_by", seat, rules) for flag, seat in zip(flags, seats, strict=True)
+    ]
 
 
 def _cards(
@@ -107,32 +122,28 @@ def decision(
     view = records[0]
     view["hand"][ME], view["thrown"][ME] = card_set(held), card_set(thrown)
     view["need"] = [rules.target - score for score in given]
-    view["dealer"] = _seat("dealer", dealer, dealer_seat, rules)
+    view["dealer"] = _seat("dealer", dealer, "dealer_seat", dealer_seat, rules)
     view["starter"], view["laid"] = cut[0] if cut else NO_CARD, len(laid)
     view["played"][: len(laid)], view["laid_by"][: len(laid)] = laid, layers
     if (fault := _complete(records, rulebook(rules.name))) != NO_FAULT:
         raise CribError(f"no deal leads to that decision: {_in_words(fault, laid, layers, rules)}")
-    pegged = tuple((rules.target - view["need"]).tolist())
-    if scores is not None and given != pegged:
-        raise CribError(f"the scores are given as {given}, but those cards peg {pegged}.")
+    if rules.pegging_only and scores is not None:
+        pegged = tuple((rules.target - view["need"]).tolist())
+        if given != pegged:
+            raise CribError(f"the scores are given as {given}, but those cards peg {pegged}.")
     return records[:1]
 
 
 def _check_types(request: Mapping[str, Any]) -> None:
     """JSON has its own true and false, so here they and the numbers do not stand for each other."""
-    for key, kind in ("dealer", bool), ("mine", bool):
-        _require(request, key, kind, "true or false")
-    for key in "scores", "count", "dealer_seat", "laid_by":
-        _require(request, key, int, "whole numbers")
-    for key in "hand", "discards", "played", "pile", "legal", "starter":
-        if isinstance(request.get(key), Mapping):
-            raise CribError(f"{key} takes cards, not {request[key]!r}.")
-
-
-def _require(request: Mapping[str, Any], key: str, kind: type, in_words: str) -> None:
-    found = request.get(key, [])
-    if any(type(each) is not kind for each in (found if type(found) in (list, tuple) else [found])):
-        raise CribError(f"{key} takes {in_words}, not {found!r}.")
+    for key, found in request.items():
+        if key in _KINDS:
+            kind, is_list, in_words = _KINDS[key]
+            listed = type(found) in (list, tuple)
+            if listed != is_list or set(map(type, found if listed else [found])) - {kind}:
+                raise CribError(f"{key} must be {in_words}, not {found!r}.")
+        elif key in _CARD_KEYS and type(found) is dict:
+            raise CribError(f"{key} must be cards, not {found!r}.")
 
 
 def _check_what_follows(request: Mapping[str, Any], records: Array, rules: Rules) -> None:
@@ -141,8 +152,8 @@ def _check_what_follows(request: Mapping[str, Any], records: Array, rules: Rules
     if request.get("count", view["count"]) != view["count"]:
         raise CribError(f"count is {request['count']}, but the pile counts {view['count']}.")
     pile = tuple(view["played"][view["pile_start"] : view["laid"]].tolist())
-    for key, cards in ("pile", pile), ("legal", cards_in(playable(view, ME))):
-        if key not in request:
+    for key, cards in ("pile", pile), ("legal", cards_in(_legal_cards(records))):
+        if key not in request or request[key] == [NAMES[card] for card in cards]:
             continue
         said, true = parse_groups(request[key])[0][0], cards
         if rules.pegging_only:

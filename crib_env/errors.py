@@ -62,7 +62,7 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
 
 def true_or_false(name: str, value: Any) -> bool:
     """Refuses such values as the text "false", which Python would take for true."""
-    if not isinstance(value, bool | np.bool_ | int | np.integer) or value not in (0, 1):
+    if not isinstance(value, (int, np.bool_, np.integer)) or value not in (0, 1):
         raise CribError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
 

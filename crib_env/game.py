@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from crib_env.cards import Card, card_names, card_set, cards_in
-from crib_env.engine.arrays import copied, discarding, winners
+from crib_env.engine.arrays import copied, discarding
 from crib_env.engine.dealing import deal_if_due, is_fresh, stack_deck
 from crib_env.engine.hidden import views_of
 from crib_env.engine.jit import Array, kernel
 from crib_env.engine.play import action_moving, cards_moved, forfeit, is_legal, move, step_stacked
 from crib_env.engine.scoring import rulebook
-from crib_env.engine.table import NO_CARD, NOBODY, crib_of, is_over
+from crib_env.engine.table import NO_CARD, NOBODY, crib_of, is_over, winner_of
 from crib_env.errors import IllegalMove, whole_number
 from crib_env.events import Event, deal_event, forfeit_event, move_events
 from crib_env.legality import as_action, legal_actions, why_illegal
@@ -56,6 +56,11 @@ def _try_step(games: Array, action: int, books: Array, deals: Array) -> bool:
 @kernel
 def _move(games: Array, action: int, books: Array) -> None:
     move(games[0], action, books[0])
+
+
+@kernel
+def _winner(games: Array) -> int:
+    return winner_of(games[0])
 
 
 @kernel
@@ -176,7 +181,7 @@ class Game:
 
     def legal_actions(self) -> list[int]:
         """Those of the seat to move, in order."""
-        return legal_actions(self.records[0])
+        return legal_actions(self.records)
 
     def view(self, seat: int) -> View:
         """All that a seat knows."""
@@ -246,7 +251,7 @@ class Game:
     @property
     def winner(self) -> int | None:
         """The side that has won. A pegging game is won by the higher score, and may be tied."""
-        winner = int(winners(self.records)[0])
+        winner = _winner(self.records)
         return None if winner == NOBODY else winner
 
     @property

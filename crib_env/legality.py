@@ -4,7 +4,7 @@ from typing import Any
 
 from crib_env.cards import ACTIONS, FIRST_DISCARD, NAMES, RANKS, card_names, cards_in
 from crib_env.engine.bits import cards_of_rank, rank_of, suit_of
-from crib_env.engine.jit import Record
+from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.play import legal_moves, throws_two
 from crib_env.engine.scoring import pips
 from crib_env.engine.table import NOBODY, is_discarding, is_pegging_game
@@ -12,12 +12,19 @@ from crib_env.errors import whole_number
 
 
 def as_action(action: Any) -> int:
+    if type(action) is int and 0 <= action < ACTIONS:  # at a tenth of the cost
+        return action
     return whole_number("an action", action, 0, ACTIONS - 1)
 
 
-def legal_actions(game: Record) -> list[int]:
-    """For the seat to move in a game, or in its own view."""
-    first, moves = legal_moves(game)
+@kernel
+def _legal_moves(games: Array) -> tuple[int, int]:
+    return legal_moves(games[0])
+
+
+def legal_actions(game: Array | Record) -> list[int]:
+    """For the seat to move in a game or its own view: a record, or faster, an array of one."""
+    first, moves = _legal_moves(game) if game.ndim else legal_moves(game)
     return list(cards_in(moves << first))
 
 

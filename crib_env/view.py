@@ -155,7 +155,7 @@ class View:
 
     def legal_actions(self) -> list[int]:
         """In order. There are none when it is another seat's turn."""
-        return legal_actions(self.records[0]) if self.to_move else []
+        return legal_actions(self.records) if self.to_move else []
 
     @functools.cached_property
     def key(self) -> bytes:

@@ -10,7 +10,7 @@ from pettingzoo import AECEnv
 from crib_env.cards import ACTIONS
 from crib_env.engine.jit import Array, kernel
 from crib_env.engine.play import is_legal
-from crib_env.engine.table import NOBODY, left_of, seats, side_of, sides, winner_of
+from crib_env.engine.table import NOBODY, sides
 from crib_env.envs.options import Options, next_seed
 from crib_env.envs.rewards import step_and_pay
 from crib_env.envs.spaces import observation_space, state_space
@@ -29,30 +29,21 @@ _REFUSED = -2
 def _step(
     games: Array,
     action: int,
-    setup: tuple[int, bool, bool],
+    reward: int,
+    whole_game: bool,
+    forfeits: bool,
     books: Array,
     deals: Array,
     paid: Array,
-) -> tuple[int, bool]:
-    """Gives whose turn it is, or _REFUSED; and whether any peg moved."""
-    game, (reward, whole_game, forfeits) = games[0], setup
+) -> tuple[int, int]:
+    """Gives whose turn it is, or _REFUSED; and the points that all sides together still need."""
+    game, needed = games[0], 0
     if not (forfeits or is_legal(game, action)):
-        return _REFUSED, False
-    needed = game.need.sum()
+        return _REFUSED, needed
     step_and_pay(game, action, reward, whole_game, books[0], deals, paid)
-    return np.int64(game.turn), game.need.sum() != needed  # type: ignore[return-value]
-
-
-@kernel
-def _standings(games: Array, target: int, scores: Array) -> int:
-    """Write each seat's score and the best of the other sides', (seats, 2). Gives the winner."""
-    game = games[0]
-    for seat in range(seats(game)):
-        scores[seat, 0], scores[seat, 1] = target - game.need[side_of(game, seat)], 0
-        for places in range(1, sides(game)):
-            theirs = target - game.need[side_of(game, left_of(game, seat, places))]
-            scores[seat, 1] = max(scores[seat, 1], theirs)
-    return winner_of(game)
+    for side in range(sides(game)):
+        needed += game.need[side]
+    return np.int64(game.turn), needed  # type: ignore[return-value]
 
 
 class CribbageEnv(AECEnv):  # type: ignore[misc]
@@ -115,8 +106,10 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         self.state_space = state_space(self.options.rules)
         self._game: Game | None = None
         self._last_deals = self.options.last_deals(1)
-        self._paid, self._scores = np.zeros(len(names)), np.zeros((len(names), 2), np.int64)
-        self._no_rewards = dict.fromkeys(names, 0.0)
+        # Fixed keys and numbers, as TorchRL needs.
+        info = {"score": 0, "opponent_score": 0, "illegal_move": False, "winner": NOBODY}
+        self._board = [(name, info.copy()) for name in names]
+        self._paid, self._no_rewards = np.zeros(len(names), np.float32), dict.fromkeys(names, 0.0)
 
     @property
     def game(self) -> Game:
@@ -167,7 +160,9 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
             raise CribError("no game is going on. Call reset().")
-        return super().last(observe)  # type: ignore[no-any-return]
+        name = self.agent_selection
+        seen, reward = self.observe(name) if observe else None, self._cumulative_rewards[name]
+        return seen, reward, self.terminations[name], self.truncations[name], self.infos[name]
 
     def step(self, action: Any) -> None:
         """The selected agent's move; or None, once it is terminated or truncated."""
@@ -180,22 +175,20 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         action = as_action(action)
         if self._last_deals:
             self._last_deals.note(game.records)
-        setup, rest = (
-            (options.reward, options.whole_game),
-            (options.books, game.fixed_deals, self._paid),
-        )
-        turn, pegged = _step(game.records, action, (*setup, False), *rest)
+        records, books, deals, paid = game.records, options.books, game.fixed_deals, self._paid
+        reward, whole_game = options.reward, options.whole_game
+        turn, needed = _step(records, action, reward, whole_game, False, books, deals, paid)
         if forfeited := turn == _REFUSED:
-            options.object_to(game.records[0], action)
-            turn, pegged = _step(game.records, action, (*setup, True), *rest)
+            options.object_to(records[0], action)
+            turn, needed = _step(records, action, reward, whole_game, True, books, deals, paid)
         game.history.append(FORFEIT if forfeited else action)
 
         self._cumulative_rewards[mover], self.rewards = 0.0, self._no_rewards.copy()
-        if pegged or turn == NOBODY:
-            for name, reward in zip(names, self._paid.tolist(), strict=True):
-                self.rewards[name] = reward
-                self._cumulative_rewards[name] += reward
-            self._read_the_board()
+        if needed != self._needed or turn == NOBODY:  # most moves score nothing
+            for name, earned in zip(names, paid.tolist(), strict=False):
+                self.rewards[name] = earned
+                self._cumulative_rewards[name] += earned
+            self._read_the_board(game.winner if turn == NOBODY else None)
         self.infos = {name: info.copy() for name, info in self._board}
         self.infos[mover]["illegal_move"] = forfeited
         if turn == NOBODY:
@@ -211,13 +204,14 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
             self.truncations[name] = self.truncations[name] or not self.terminations[name]
         self._was_dead_step(action)
 
-    def _read_the_board(self) -> None:
-        """Work out each seat's info: fixed keys and numbers, as TorchRL needs."""
-        winner = _standings(self.game.records, self.options.rules.target, self._scores)
-        self._board = [
-            (name, {"score": own, "opponent_score": best, "illegal_move": False, "winner": winner})
-            for name, (own, best) in zip(self._names, self._scores.tolist(), strict=True)
-        ]
+    def _read_the_board(self, winner: int | None = None) -> None:
+        """Bring up to date the infos, of which each step gives out copies."""
+        target, needs = self.options.rules.target, self.game.records["need"].tolist()[0]
+        self._needed, (least, second, *_) = sum(needs), sorted(needs)
+        for (_, info), need in zip(self._board, needs * 2, strict=False):  # partners sit opposite
+            info["score"] = target - need
+            info["opponent_score"] = target - (second if need == least else least)
+            info["winner"] = NOBODY if winner is None else winner
 
     def render(self) -> Any:
         return self._renderer.render(self.game)

@@ -11,31 +11,29 @@ POINTS, MARGIN, WIN, GAME_POINTS = range(len(REWARDS))
 
 
 @kernel
-def _pay_margins(game: Record, paid: Array) -> None:
-    """Turn each seat's points into those less the mean of the other sides'."""
-    total = 0.0
-    for side in range(sides(game)):
-        total += paid[side]
-    for seat in range(seats(game)):
-        paid[seat] -= (total - paid[seat]) / (sides(game) - 1)
+def winnings(game: Record, side: int, reward: int) -> float:
+    """A side's WIN or GAME_POINTS. Each loser pays its share of the stake, so they add up to 0."""
+    winner, total = winner_of(game), 0.0
+    for loser in range(sides(game)):
+        if winner != NOBODY and loser != winner and side in (winner, loser):
+            game_points = SKUNK_POINTS if game.need[loser] >= SKUNK else WIN_POINTS
+            total += (1 if reward == WIN else game_points) * (1 if side == winner else -1)
+    return total / (sides(game) - 1)
 
 
 @kernel
 def pay_winner(game: Record, reward: int, paid: Array) -> None:
-    """Each losing side pays the winner its share of the stake, so that the sides add up to zero."""
     for seat in range(seats(game)):
-        paid[seat] = 0
-    winner = winner_of(game)
-    if winner == NOBODY:
-        return
-    for loser in range(sides(game)):
-        if loser != winner:
-            game_points = SKUNK_POINTS if game.need[loser] >= SKUNK else WIN_POINTS
-            share = (1 if reward == WIN else game_points) / (sides(game) - 1)
-            paid[winner] += share
-            paid[loser] -= share
-    for partner in range(sides(game), seats(game)):
-        paid[partner] = paid[side_of(game, partner)]
+        paid[seat] = winnings(game, side_of(game, seat), reward)
+
+
+@kernel
+def _reward(game: Record, side: int, reward: int, points: float, all_points: float) -> float:
+    if reward == POINTS:
+        return points
+    if reward == MARGIN:
+        return points - (all_points - points) / (sides(game) - 1)
+    return winnings(game, side, reward) if game.turn == NOBODY else 0.0
 
 
 @kernel
@@ -48,7 +46,11 @@ def step_and_pay(
     deals: Array,
     paid: Array,
 ) -> bool:
-    """Make any action, and write each seat's reward in `paid`. True if it was a forfeit."""
+    """Make any action, and write each seat's reward in `paid`. True if it was a forfeit.
+
+    The arrays are used on every path. Otherwise Numba counts references to them in each game,
+    which takes a third of the time.
+    """
     for seat in range(seats(game)):
         paid[seat] = game.need[side_of(game, seat)]
     legal = is_legal(game, action)
@@ -56,13 +58,13 @@ def step_and_pay(
         move(game, action, book)
     else:
         forfeit(game)
-    if whole_game and game.turn == NOBODY:
+    if whole_game:
         deal_if_due(game)
-        stack_deck(game, deals)
+    stack_deck(game, deals)
+    all_points = 0.0
+    for side in range(sides(game)):
+        all_points += paid[side] - game.need[side]
     for seat in range(seats(game)):
-        paid[seat] -= game.need[side_of(game, seat)]
-    if reward == MARGIN:
-        _pay_margins(game, paid)
-    elif reward != POINTS:
-        pay_winner(game, reward, paid)
+        side = side_of(game, seat)
+        paid[seat] = _reward(game, side, reward, paid[seat] - game.need[side], all_points)
     return not legal

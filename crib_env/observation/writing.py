@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from crib_env.cards import ACTIONS, SPLITS
+from crib_env.cards import ACTIONS, FIRST_DISCARD, SPLITS
 from crib_env.engine.bits import in_lowest_suits, lowest, rank_of, suit_of, without_lowest
 from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.odds import crib_table, single_crib_table, single_means, split_means
@@ -40,7 +40,7 @@ STARTS = starts_of(observation_fields)
 @kernel
 def write_set(cards: int, out: Array, at: int) -> None:
     while cards:
-        out[at + lowest(cards)] = 1
+        out[np.uintp(at + lowest(cards))] = 1
         cards = without_lowest(cards)
 
 
@@ -59,17 +59,23 @@ def write_card(card: int, out: Array, at: int) -> None:
 @kernel
 def _write_seat(game: Record, observer: int, seat: int, out: Array, at: int) -> None:
     for flag in range(seats(game) - 1):
-        out[at + flag] = seat == left_of(game, observer, flag)
+        out[np.uintp(at + flag)] = seat == left_of(game, observer, flag)
 
 
 @kernel
 def write_played(game: Record, observer: int, out: Array, at: int) -> None:
-    for place in range(game.laid - 1, -1, -1):
-        card = game.played[place]
-        out[at + rank_of(card)], out[at + 13 + suit_of(card)] = 1, not is_pegging_game(game)
+    """The unsigned indices spare Numba's test for negative ones, in the hottest loop there is."""
+    width, has_suits, pile_start = (
+        CARD_SIZE + seats(game),
+        not is_pegging_game(game),
+        game.pile_start,
+    )
+    at += game.laid * width
+    for place in range(game.laid):
+        card, at = int(game.played[place]), at - width
+        out[np.uintp(at + rank_of(card))], out[np.uintp(at + 13 + suit_of(card))] = 1, has_suits
         _write_seat(game, observer, game.laid_by[place], out, at + CARD_SIZE)
-        at += CARD_SIZE + seats(game)
-        out[at - 1] = place >= game.pile_start
+        out[np.uintp(at + width - 1)] = place >= pile_start
 
 
 @kernel
@@ -102,7 +108,11 @@ def write_mask(game: Record, seat: int, out: Array) -> None:
     """The legal actions. A waiting seat has none."""
     if game.turn == seat:
         first, moves = legal_moves(game)
-        write_set(moves, out, first)
+        if first:  # every split is legal
+            for action in range(FIRST_DISCARD, ACTIONS):
+                out[action] = 1
+        else:
+            write_set(moves, out, first)
 
 
 @kernel
