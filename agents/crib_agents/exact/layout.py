@@ -46,6 +46,9 @@ ENDING = np.dtype(
     ],
     align=True,
 )
+LANES = 16  # the ranks and NO_RANK, rounded up to a width that processors work on at once
+# What a seat gains from an ending on: by seat, the other's last rank, and its own.
+MARGINS = np.dtype([("gain", np.int8, (2, RANKS + 1, LANES))])
 
 
 class Part(NamedTuple):
@@ -63,7 +66,7 @@ class Tree(NamedTuple):
     branches: list[
         Part
     ]  # what follows, by the pone's lead, for threads to share; none with two cards
-    margins: Array  # (tables, seat, the other's last rank, its own): what the seat gains from there
+    margins: Array
 
     @property
     def parts(self) -> list[Part]:

@@ -13,8 +13,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from crib_agents.exact.hands import HANDS_FROM, ORDERS
+from crib_agents.exact.hands import HANDS_FROM, ORDERS, RANKS
 from crib_agents.exact.layout import (
+    LANES,
     PONE,
     Part,
     Tree,
@@ -94,20 +95,31 @@ def spread(decisions: Array, policy: Array, plan: Array) -> None:
 def _collect(endings: Array, margins: Array, seat: int, their_plan: Array, values: Array) -> None:
     """Add what each ending brings to the values of the seat's last sequences."""
     them = other(seat)
+    weights, gains = np.zeros(LANES, np.float32), np.zeros(LANES, np.float32)  # by last rank
     for ending in endings:
-        so_far = ending.margin if seat == PONE else -ending.margin
-        table, parent, highest = ending.table, ending.parent[seat], ending.highest[seat]
-        for their_hand in range(ending.hands[them]):
-            reach = their_plan[ending.parent[them] + their_hand]
-            if reach == 0:
-                continue
-            theirs = np.uint8(ending.highest[them] - their_hand)
-            weight = reach * ending.chance * np.float32(ending.unseen[theirs])
-            for hand in range(ending.hands[seat]):
-                mine = np.uint8(highest - hand)
-                copies = np.int8(ending.unseen[mine]) - (mine == theirs)
-                margin = so_far + margins[table, seat, theirs, mine]
-                values[parent + hand] += weight * np.float32(copies * margin)
+        weights[:], total = 0, np.float32(0)
+        for hand in range(ending.hands[them]):
+            theirs = np.uint8(ending.highest[them] - hand)
+            copies = np.float32(ending.unseen[theirs])
+            weights[theirs] = their_plan[ending.parent[them] + hand] * copies
+            total += weights[theirs]
+        if total == 0:
+            continue
+
+        table = margins[ending.table]
+        for lane in range(LANES):  # with fixed lengths, this compiles to a few vector products
+            gain = np.float32(0)
+            for rank in range(RANKS + 1):
+                gain += weights[rank] * np.float32(table.gain[seat, rank, lane])
+            gains[lane] = gain
+
+        so_far = np.float32(ending.margin if seat == PONE else -ending.margin)
+        for hand in range(ending.hands[seat]):
+            mine = np.uint8(ending.highest[seat] - hand)
+            value = np.float32(ending.unseen[mine]) * (so_far * total + gains[mine])
+            # Where they hold the same rank, one of its copies is not there to be mine.
+            value -= weights[mine] * (so_far + np.float32(table.gain[seat, mine, mine]))
+            values[ending.parent[seat] + hand] += ending.chance * value
 
 
 @kernel

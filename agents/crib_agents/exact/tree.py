@@ -14,6 +14,7 @@ from crib_agents.exact.layout import (
     DEALER,
     DECISION,
     ENDING,
+    MARGINS,
     PONE,
     SEATS,
     Part,
@@ -177,7 +178,7 @@ def _last_ranks(hand: CardSet) -> range:
 @kernel
 def _play_out(games: Array, books: Array, scratch: Array) -> Array:
     """The tree's `margins`, from one position of each kind of ending."""
-    margins = np.zeros((len(games), 2, RANKS + 1, RANKS + 1), np.int8)
+    margins = np.zeros(len(games), MARGINS)
     for table in range(len(games)):
         before = games[table]
         for pones in _last_ranks(before.hand[PONE]):
@@ -191,8 +192,8 @@ def _play_out(games: Array, books: Array, scratch: Array) -> Array:
                 while game.turn != NOBODY:
                     lay(game, lowest(playable(game, game.turn)), books[0])
                 gain = _margin(game) - _margin(before)
-                margins[table, PONE, dealers, pones] = gain
-                margins[table, DEALER, pones, dealers] = -gain
+                margins[table].gain[PONE, dealers, pones] = gain
+                margins[table].gain[DEALER, pones, dealers] = -gain
     return margins
 
 
