@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from crib_agents.exact.tabular_agent import TabularAgent
+from crib_agents.neural.mixed_agent import MixedAgent
 from crib_agents.neural.policy_agent import PolicyAgent
 from crib_agents.neural.value_agent import ValueAgent
 from crib_agents.storage import Contents, migrated, read_arrays, write_arrays
@@ -17,6 +18,7 @@ KINDS: dict[str, Any] = {
     "values": ValueAgent,
     "policy": PolicyAgent,
     "tabular": TabularAgent,
+    "mixed": MixedAgent,
 }
 
 
