@@ -67,6 +67,7 @@ app = typer.Typer(
 )
 COMMANDS: dict[str, Callable[..., None]] = {
     "train": train.train,
+    "compare": train.compare,
     "eval": arena.evaluate,
     "tournament": arena.tournament,
     "exploit": exploit,

@@ -139,6 +139,16 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def users_object(name: str) -> Any:
+    """What `file.py:name` or `module:name` stands for, as it is. This runs the user's code."""
+    if not (code := _CODE.fullmatch(name.strip())):
+        raise CribError(f"{name!r} names no code. Write it as file.py:Name or module:Name.")
+    try:
+        return getattr(_import(code["source"]), code["attribute"])
+    except (Exception, SystemExit) as error:
+        raise CribError(f"cannot load {name}: {error!r}") from error
+
+
 def _from_code(source: str, attribute: str, rules: Rules) -> Agent:
     """Import the user's own code, which is the one kind of agent that is meant to run code."""
     try:

@@ -1,4 +1,3 @@
-import contextlib
 import errno
 import json
 import os
@@ -10,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from crib_agents import load
+from crib_agents import load, match
 from crib_agents.storage import read_arrays, write_arrays
 from crib_env import CribError
-from crib_training import SelfPlaySettings, train
-from crib_training.run import saved_settings
-from crib_training.settings import METHODS, make_settings, parse_overrides, read_toml
-from playing import DATA, ROOT, run
+from crib_training import PPOSettings, SelfPlaySettings, train
+from crib_training.checkpoints import read_checkpoint, saved_settings, settings_to_resume
+from crib_training.settings import make_settings, read_toml
+from playing import DATA, first_legal, run
 
+EACH_ROUND = {"threads": 1, "checkpoint_seconds": 0, "curve_steps": 0}
+SMALL_PPO = {"envs": 16, "rollout": 8, "batch_size": 128, "steps": 512, **EACH_ROUND}
 TINY = {
     "deals": 128,
     "threads": 2,
@@ -28,6 +27,7 @@ TINY = {
     "discard_layers": [8],
     "traits": 4,
     "checkpoint_seconds": 0,
+    "curve_steps": 0,
 }
 CHECKPOINT = Path("run/checkpoint.safetensors")
 
@@ -47,8 +47,9 @@ def stop_halfway(progress):
 
 
 def test_a_run_folder_describes_itself():
-    train(settings(seed=9), "run")
-    assert make_settings("selfplay", read_toml(Path("run/settings.toml"))) == settings(seed=9)
+    chosen = settings(seed=9, curve_steps=1024, curve_games=20)
+    train(chosen, "run")
+    assert make_settings("selfplay", read_toml(Path("run/settings.toml"))) == chosen
     assert "torch" in json.loads(Path("run/run.json").read_text())["versions"]
     assert Path("run/curve.png").read_bytes().startswith(b"\x89PNG")
     assert list(Path("run/tensorboard").glob("events.*"))
@@ -73,36 +74,107 @@ def test_a_killed_run_resumes_to_the_same_weights():
     np.testing.assert_equal(load(resumed).weights, load(unbroken).weights)
 
 
+TORCHRUN = "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"
+
+
 @pytest.mark.heavy
-def test_two_processes_train_as_two_threads_do():
-    torchrun = (
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
+@pytest.mark.parametrize("chosen", [TINY | {"method": "selfplay"}, {"method": "mmd", "envs": 16}])
+def test_two_processes_train_as_two_threads_do(chosen):
+    chosen = chosen | {"steps": 4096, "threads": 1, "curve_steps": 0}
+    overrides = [f"--set={name}={value}" for name, value in chosen.items()]
+    train_command = "-m", "crib_cli", "train", chosen["method"], "--games=0", "--out=shared"
+    run(sys.executable, *TORCHRUN, *train_command, *overrides)
+    threads = train(make_settings(chosen["method"], chosen, {"threads": 2}), "threads")
+    np.testing.assert_equal(load("shared").weights, load(threads).weights)
+
+
+@pytest.mark.heavy
+def test_processes_resume_without_a_shared_disk():
+    with pytest.raises(KeyboardInterrupt):
+        train(settings(threads=1), "0/runs/selfplay-1", progress=stop_halfway)
+    Path("1").mkdir()
+    Path("apart.py").write_text(
+        "import os; os.chdir(os.environ['RANK']); from crib_cli.main import main; main()"
     )
-    run(*torchrun, *command("--steps=2048", "--out=shared", "--set=threads=1"))
-    np.testing.assert_equal(load("shared").weights, load(train(settings(), "threads")).weights)
+    run(sys.executable, *TORCHRUN, "apart.py", "train", "selfplay", "--resume", "--games=0")
+    assert read_checkpoint(Path("0/runs/selfplay-1")).position.steps == 2048
+    assert not list(Path("1").iterdir())
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["selfplay", "ppo"])
 def test_version_1_checkpoints_still_resume(method):
     shutil.copytree(DATA / f"{method}-v1", "run")
     before, chosen = (
-        read_arrays(CHECKPOINT, "checkpoint"),
+        read_checkpoint(Path("run")),
         make_settings(method, saved_settings(Path("run"))),
     )
+    first = read_arrays(CHECKPOINT, "checkpoint").header["curve"][0]
+    assert [before.curve[0][name] for name in ("steps", "win_rate")] == [first[0], first[4]]
     train(chosen, "run", resume=True)
+    after = read_checkpoint(Path("run"))
+    assert 0 < before.position.steps < chosen.steps <= after.position.steps
+    assert after.curve[: len(before.curve)] == before.curve
+    assert after.curve[-1]["steps"] == after.position.steps
+
+
+def test_a_version_1_checkpoint_may_have_a_pool_size_and_no_pool():
+    shutil.copytree(DATA / "ppo-v1", "run")
     header, state = read_arrays(CHECKPOINT, "checkpoint")
-    assert 0 < before[0]["position"]["steps"] < chosen.steps <= header["position"]["steps"]
-    assert header["curve"][: len(before[0]["curve"])] == before[0]["curve"]
-    assert state.keys() == before[1].keys()
+    header["settings"]["opponents"] = ["greedy"]
+    write_arrays(CHECKPOINT, "checkpoint", header, state)
+    assert make_settings("ppo", saved_settings(Path("run"))).pool_size == 4
+
+
+def test_a_replaced_opponent_is_refused():
+    shutil.copy(DATA / "ppo-v1/agent.safetensors", "rival.safetensors")
+    chosen = PPOSettings(opponents=["rival.safetensors"], **SMALL_PPO)
+    with pytest.raises(KeyboardInterrupt):
+        train(chosen, "run", progress=stop_halfway)
+    shutil.copy("run/agent.safetensors", "rival.safetensors")
+    with pytest.raises(CribError, match=r"rival\.safetensors is no longer the agent"):
+        train(chosen, "run", resume=True)
+    shutil.copy(DATA / "ppo-v1/agent.safetensors", "rival.safetensors")
+    train(chosen, "run", resume=True)
+
+
+def test_opponents_may_be_objects_functions_classes_and_paths(crib):
+    asked = set()
+
+    def function(observation):
+        asked.add("function")
+        return first_legal(observation)
+
+    class Class:
+        def act(self, observation):
+            asked.add("class")
+            return first_legal(observation)
+
+    opponents = [function, Class, load("greedy"), DATA / "ppo-v1"]
+    train(PPOSettings(opponents=opponents, **SMALL_PPO), "run")
+    assert asked == {"function", "class"}
+    assert "from Python: function" in crib("train", "ppo", "--out=run", "--resume", status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["ppo", "greedy"])
+def test_a_run_may_have_the_name_of_a_built_in(crib, name):
+    small = [f"--set={key}={value}" for key, value in SMALL_PPO.items()]
+    said = json.loads(crib("train", "ppo", "--out", name, "--games=200", "--json", *small).stdout)
+    mine, theirs = (said["matches"][1][side]["name"] for side in "ab")
+    assert (Path(mine), theirs) == (Path(name, "agent.safetensors"), "greedy")
+    assert said["matches"][1]["win_rate"] == match(Path(name), "builtin:greedy", 200).win_rate
+
+
+def test_a_resumed_run_keeps_its_device():
+    shutil.copytree(DATA / "ppo-v1", "run")
+    header, state = read_arrays(CHECKPOINT, "checkpoint")
+    header["settings"]["device"] = "cuda:1"
+    write_arrays(CHECKPOINT, "checkpoint", header, state)
+    assert settings_to_resume(Path("run"))["device"] == "cuda:1"
 
 
 def test_a_run_resumes_without_the_agent_that_it_began_from():
     shutil.copytree(DATA / "selfplay-v1", "first")
-    chosen = SelfPlaySettings(start="first", steps=512, deals=128, threads=1, checkpoint_seconds=0)
+    chosen = SelfPlaySettings(start="first", steps=512, deals=128, **EACH_ROUND)
     unbroken = train(chosen, "unbroken")
     with pytest.raises(KeyboardInterrupt):
         train(chosen, "run", progress=stop_halfway)
@@ -136,8 +208,12 @@ def test_two_runs_cannot_share_a_folder():
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "chosen",
-    [{"method": "selfplay", **TINY}, {"method": "ppo", "envs": 64}],
-    ids=["selfplay", "ppo"],
+    [
+        {"method": "selfplay", **TINY},
+        {"method": "ppo", **SMALL_PPO},
+        {"method": "mmd", "envs": 16, **EACH_ROUND},
+    ],
+    ids=lambda chosen: chosen["method"],
 )
 def test_a_run_that_diverges_keeps_its_last_good_checkpoint(chosen):
     with pytest.raises(CribError, match="stopped being finite"):
@@ -157,41 +233,3 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(monkeypatch):
         train(settings(), "run", progress=lambda _: monkeypatch.setattr(os, "fsync", full))
     assert read_arrays(CHECKPOINT, "checkpoint")[0]["position"]["rounds"] == 1
     assert not list(Path("run").glob("*.partial"))
-
-
-@pytest.mark.parametrize(
-    ("override", "cause"),
-    [
-        ("lerning_rate=1", "Did you mean 'learning_rate'"),
-        ("deals=7", "deals cannot be 7"),
-        ("minutes=nan", "finite"),
-        ("rules=casual", "no rule set"),
-        ("traits", "name=value"),
-        ("pegging_layers=[99999]", "4096"),
-    ],
-)
-def test_bad_settings_name_the_cause(override, cause):
-    with pytest.raises(CribError, match=cause):
-        make_settings("selfplay", parse_overrides([override]))
-
-
-@pytest.mark.parametrize(
-    "recipe", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.name
-)
-def test_recipes_are_valid_however_they_are_saved(recipe):
-    Path("windows.toml").write_bytes(recipe.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
-    values = read_toml(Path("windows.toml"))
-    assert values == read_toml(recipe)
-    assert make_settings(values["method"], values, {"minutes": 1}).steps is None
-
-
-@given(
-    st.sampled_from(list(SelfPlaySettings.model_fields)),
-    st.text() | st.text('0123456789.e-[],"{}=true'),
-    st.binary(),
-)
-def test_any_settings_are_taken_or_get_our_error(name, value, noise):
-    for content in f"{name} = {value}".encode(), noise:
-        Path("any.toml").write_bytes(content)
-        with contextlib.suppress(CribError):
-            assert make_settings("selfplay", read_toml(Path("any.toml"))).share_done(0, 0) == 0

@@ -8,6 +8,7 @@ import torch
 from crib_agents.neural.layers import Operations, Shapes
 from crib_env.agent import Agent
 from crib_env.engine.jit import Array
+from crib_env.errors import CribError
 from crib_training.settings import State
 
 TORCH = Operations(
@@ -46,6 +47,9 @@ class Learner:
         return to_arrays(tensors)
 
     def restore(self, state: State) -> None:
+        shapes = {name: array.shape for name, array in saved_weights(state).items()}
+        if shapes != {name: weight.shape for name, weight in self.weights.items()}:
+            raise CribError("the checkpoint's weights do not fit the network. Has it been changed?")
         moments = self._moments()
         for key, array in state.items():
             kind, _, name = key.partition("/")

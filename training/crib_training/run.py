@@ -1,126 +1,99 @@
-"""A training run: its folder, its checkpoints, and the loop that drives any method."""
+"""The loop that drives any method: rounds of learning, with checkpoints and a curve between."""
 
 import contextlib
-import importlib.metadata
-import itertools
-import json
 import math
 import os
-import platform
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
-import filelock
 import numpy as np
-import tomli_w
 
-from crib_agents.agent_files import save_agent
-from crib_agents.arena.match import match
-from crib_agents.loading import may_run_code
-from crib_agents.storage import AGENT_FILE, read_arrays, write_arrays, write_atomically
-from crib_env.engine.jit import Array
-from crib_env.errors import BadFile, CribError, plain_interrupts
-from crib_training.curves import Curves, Point
+from crib_agents.loading import load
+from crib_env.agent import Agent
+from crib_env.errors import CribError, plain_interrupts
+from crib_training.checkpoints import Checkpoint, Point, Position, checkpoint_to_resume
+from crib_training.curves import Curves, is_point, score
+from crib_training.folder import agent_path, claimed, describe, keep, save
 from crib_training.learner import Learner
-from crib_training.settings import Settings, State, make_settings, settings_class
-from crib_training.workers import Workers
+from crib_training.settings import Settings, State
+from crib_training.workers import Workers, on_leader
 
-CHECKPOINT = "checkpoint.safetensors"
-_LIBRARIES = "crib-env", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib"
-_FREE_TO_CHANGE = "checkpoint_seconds", "device"
-_PROBE_SEEDS = 1 << 40  # far from the seeds that people give a match
+Callback: TypeAlias = Callable[[Point, Agent], Mapping[str, float] | None]
+_MOST_CHECKPOINTS, _LONGEST_WAIT = 200, 300  # in a run, unless that would risk more seconds
 
 
 class Progress(NamedTuple):
     done: float  # from 0 to 1
     steps: int
     seconds: float
-    latest: Point | None  # the last short match against greedy
+    latest: Point | None  # of the curve
 
 
-class Position(NamedTuple):
-    """How far a run has come."""
+def train(
+    settings: Settings,
+    out: str | os.PathLike[str],
+    *,
+    resume: bool = False,
+    callback: Callback | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Path:
+    """Train in the folder `out`, and give the path of the agent file.
 
-    rounds: int = 0
-    steps: int = 0
-    seconds: float = 0.0
+    `callback(metrics, agent)` is called at each point of the curve, with that point's numbers by
+    name and a copy of the agent. Any numbers that it returns in a dict join the point.
+    `progress` is called after every round. Under torchrun, only the first process calls them,
+    and only it reads and writes the folder.
+    """
+    if callback and settings.curve_steps == 0:
+        raise CribError("a callback runs at the points of the curve, and curve_steps = 0 has none.")
+    folder = Path(out)
+    with plain_interrupts(), contextlib.ExitStack() as stack:
+        workers = stack.enter_context(Workers(settings.threads, settings.device))
+        if resume:  # nobody else may move the checkpoint on once it has been read
+            on_leader(lambda: stack.enter_context(claimed(folder, resume)))
+        saved = on_leader(lambda: checkpoint_to_resume(folder, settings)) if resume else None
+        learner = settings.learner(workers, saved.state if saved else None)
+        stack.callback(learner.close)
+        if saved:
+            _check_agents(learner.depends_on, saved)
+            learner.restore(saved.state)
+        at = saved.position if saved else Position()
 
-
-def _migrated(folder: Path) -> tuple[dict[str, Any], State]:
-    if not (folder / CHECKPOINT).is_file():
-        raise BadFile(f"{folder} holds no checkpoint to resume from.")
-    header, state = read_arrays(folder / CHECKPOINT, "checkpoint")
-    kind = settings_class(header["settings"]["method"])
-    for version in range(header.get("method_version", 1), kind.version):
-        header["settings"], state = kind.migrate(version, header["settings"], state)
-    return header, state
-
-
-def saved_settings(folder: Path) -> dict[str, Any]:
-    return dict(_migrated(folder)[0]["settings"])
-
-
-def settings_to_resume(folder: Path) -> dict[str, Any]:
-    """Those of the checkpoint, less any agent that is code, which the user must name again."""
-
-    def is_safe(value: Any) -> bool:
-        return not any(
-            may_run_code(str(each)) for each in (value if isinstance(value, list) else [value])
-        )
-
-    return {name: value for name, value in saved_settings(folder).items() if is_safe(value)}
-
-
-def default_folder(method: str, resume: bool) -> Path:
-    """The first free of runs/METHOD-1, -2 and so on; or to resume, the last written of them."""
-    if not resume:
-        folders = (Path("runs", f"{method}-{number}") for number in itertools.count(1))
-        return next(folder for folder in folders if not folder.exists())
-    if not (found := list(Path("runs").glob(f"{method}-*/{CHECKPOINT}"))):
-        raise CribError(f"there is no {method} run in runs/ to resume. Name its folder with --out.")
-    return max(found, key=lambda path: path.stat().st_mtime).parent
-
-
-@contextlib.contextmanager
-def _claimed(folder: Path, resume: bool) -> Iterator[None]:
-    ours = {"lock", f"{CHECKPOINT}.partial"}  # all that a run killed at its very start leaves
-    if not resume and folder.exists() and {each.name for each in folder.iterdir()} - ours:
-        raise CribError(f"{folder} is not empty. Choose another folder, or go on with --resume.")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with filelock.FileLock(folder / "lock", blocking=False):
-            yield
-    except filelock.Timeout:
-        raise CribError(f"another run is using {folder}.") from None
+        log = _Log(settings, learner, folder, saved, callback)
+        on_leader(lambda: log.begin(stack, workers))
+        while (done := settings.share_done(at.steps, at.seconds)) < 1:
+            before, (at, metrics) = at, _round(learner, at, done)
+            if not math.isfinite(metrics["loss"]):
+                raise _diverged(folder, before)
+            if workers.rank == 0:
+                log.after_round(before, at, metrics)
+                if progress:
+                    done = min(settings.share_done(at.steps, at.seconds), 1)
+                    progress(Progress(done, at.steps, at.seconds, log.latest))
+        return agent_path(folder, learner.agent())
 
 
-def _read_checkpoint(
-    folder: Path, settings: Settings
-) -> tuple[Position, list[Point], dict[str, Array]]:
-    saved = make_settings(settings.method, saved_settings(folder)).model_dump()
-    differences = [
-        f"{name} = {saved[name]!r}, not {value!r}"
-        for name, value in settings.model_dump(exclude=set(_FREE_TO_CHANGE)).items()
-        if saved[name] != value
-    ]
-    if differences:
-        raise CribError(f"the checkpoint in {folder} has {'; '.join(differences)}. Give the same.")
-    header, state = _migrated(folder)
-    return Position(**header["position"]), [Point(*point) for point in header["curve"]], state
+def _round(learner: Learner, at: Position, done: float) -> tuple[Position, dict[str, float]]:
+    began = time.perf_counter(), time.process_time()
+    steps, metrics = learner.learn(at.rounds, done)
+    # All processes go by one clock, so that they stop together.
+    wall, cpu = on_leader(lambda: (time.perf_counter() - began[0], time.process_time() - began[1]))
+    if at.rounds == 0:
+        wall = cpu = 0.0  # it compiles, which is not training
+    return Position(
+        at.rounds + 1, at.steps + steps, at.seconds + wall, at.cpu_seconds + cpu
+    ), metrics
 
 
-def _save(
-    folder: Path, settings: Settings, at: Position, curve: list[Point], learner: Learner
-) -> None:
-    state = learner.state()
-    if not all(np.isfinite(array).all() for array in state.values()):
-        raise _diverged(folder, at)
-    header = {"settings": settings.model_dump(), "position": at._asdict()}
-    whole = {**header, "curve": curve, "method_version": settings.version}
-    write_arrays(folder / CHECKPOINT, "checkpoint", whole, state)
-    save_agent(folder / AGENT_FILE, learner.agent(), header)
+def _check_agents(agents: Iterable[Agent], saved: Checkpoint) -> None:
+    for agent in agents:
+        if saved.fingerprints.get(agent.name, agent.fingerprint) != agent.fingerprint:
+            raise CribError(
+                f"{agent.name} is no longer the agent that this run has trained with. "
+                "Put that one back, or begin a new run."
+            )
 
 
 def _diverged(folder: Path, at: Position) -> CribError:
@@ -130,75 +103,79 @@ def _diverged(folder: Path, at: Position) -> CribError:
     )
 
 
-def _describe(folder: Path, settings: Settings, workers: Workers) -> None:
-    text = tomli_w.dumps(settings.model_dump(exclude_none=True))
-    write_atomically(folder / "settings.toml", text.encode())
-    facts = {
-        "seed": settings.seed,
-        "processes": workers.processes,
-        "threads": workers.threads,
-        "versions": {"python": platform.python_version()}
-        | {name: importlib.metadata.version(name) for name in _LIBRARIES},
-    }
-    write_atomically(folder / "run.json", json.dumps(facts, indent=2).encode())
+class _Log:
+    """The first process's work between rounds: the curve and the checkpoints."""
 
+    def __init__(
+        self,
+        settings: Settings,
+        learner: Learner,
+        folder: Path,
+        saved: Checkpoint | None,
+        callback: Callback | None,
+    ) -> None:
+        self.settings, self.learner, self.folder = settings, learner, folder
+        self.resumed, self.callback = saved, callback
+        self.saved_at = saved.position if saved else Position()
+        self.points = saved.curve if saved else []
 
-def train(
-    settings: Settings,
-    out: str | os.PathLike[str],
-    *,
-    resume: bool = False,
-    progress: Callable[[Progress], None] | None = None,
-) -> Path:
-    """Train in the folder `out`, and give the path of the agent file.
+    @property
+    def latest(self) -> Point | None:
+        return self.points[-1] if self.points else None
 
-    Under torchrun, only the first process reads and writes files.
-    """
-    folder = Path(out)
-    with plain_interrupts(), contextlib.ExitStack() as stack:
-        workers = stack.enter_context(Workers(settings.threads, settings.device))
-        leads = workers.rank == 0
-        at, curve, state = Position(), list[Point](), dict[str, Array]()
-        if leads and resume:
-            at, curve, state = _read_checkpoint(folder, settings)
-        at, state = workers.from_leader((at, state))
-        learner = stack.enter_context(contextlib.closing(settings.learner(workers, state or None)))
-        if leads:
-            stack.enter_context(_claimed(folder, resume))
-        if state:
-            learner.restore(state)
-        if leads:
-            _save(folder, settings, at, curve, learner)
-            _describe(folder, settings, workers)
-            curves = stack.enter_context(contextlib.closing(Curves(folder, curve)))
+    def begin(self, stack: contextlib.ExitStack, workers: Workers) -> None:
+        settings = self.settings
+        self.opponent = stack.enter_context(load(settings.curve_opponent, settings.game_rules))
+        if self.resumed:
+            _check_agents([self.opponent], self.resumed)
+        else:
+            stack.enter_context(claimed(self.folder, resume=False))
+        self.save(self.saved_at)
+        describe(self.folder, settings, workers)
+        self.curves = Curves(self.folder, settings, self.points)
+        stack.callback(self.curves.close)
+        if not self.points and settings.curve_steps != 0:
+            self.add_point(self.saved_at, {})
 
-        clock, saved = time.perf_counter() - at.seconds, at
-        while (done := settings.share_done(at.steps, at.seconds)) < 1:
-            steps, metrics = learner.learn(at.rounds, done)
-            if not math.isfinite(loss := metrics["loss"]):
-                raise _diverged(folder, at)
-            if at.rounds == 0:
-                clock = time.perf_counter()  # compiling is not training
-            at = Position(
-                at.rounds + 1, at.steps + steps, workers.from_leader(time.perf_counter() - clock)
-            )
-            if not leads:
-                continue
-            done, waited = settings.share_done(at.steps, at.seconds), at.seconds - saved.seconds
-            overdue = (
-                done - settings.share_done(saved.steps, saved.seconds) >= 1 / 200 or waited > 300
-            )
-            if done >= 1 or (waited >= settings.checkpoint_seconds and overdue):
-                games = min(max(int(50 * waited), 128), 10_000)  # about 2% of the time
-                seed = _PROBE_SEEDS + at.rounds
-                result = match(learner.agent(), "greedy", games, seed, rules=settings.game_rules)
-                if result.interrupted:
-                    raise KeyboardInterrupt
-                curves.add(
-                    Point(at.steps, at.seconds, loss, result.games, result.win_rate, *result.ci95)
-                )
-                _save(folder, settings, at, curve, learner)
-                saved = at
-            if progress:
-                progress(Progress(min(done, 1), at.steps, at.seconds, curve[-1] if curve else None))
-    return folder / AGENT_FILE
+    def after_round(self, before: Position, at: Position, metrics: dict[str, float]) -> None:
+        settings, saved_at = self.settings, self.saved_at
+        done = settings.share_done(at.steps, at.seconds)
+        gained = done - settings.share_done(saved_at.steps, saved_at.seconds)
+        waited = at.seconds - saved_at.seconds
+        overdue = gained >= 1 / _MOST_CHECKPOINTS or waited > _LONGEST_WAIT
+        if is_point(settings, before, at) or (done >= 1 and settings.curve_steps != 0):
+            self.add_point(at, metrics)
+        elif done >= 1 or (waited >= settings.checkpoint_seconds and overdue):
+            self.save(at)
+
+    def add_point(self, at: Position, metrics: dict[str, float]) -> None:
+        self.finite_state(at)  # or else the agent would be blamed for its moves
+        agent = self.learner.agent()
+        point = {**at._asdict(), **score(self.settings, agent, self.opponent), **metrics}
+        if self.callback:
+            more = self.callback(dict(point), agent) or {}
+            point = point | {name: float(value) for name, value in more.items()} | point
+        self.curves.add(point)
+        self.save(at)
+        if self.settings.keep_checkpoints:
+            keep(self.folder, at.steps, agent)
+
+    def finite_state(self, at: Position) -> State:
+        state = self.learner.state()
+        if not all(np.isfinite(array).all() for array in state.values()):
+            raise _diverged(self.folder, at)
+        return state
+
+    def save(self, at: Position) -> None:
+        settings, agents = self.settings, [*self.learner.depends_on, self.opponent]
+        fingerprints = {agent.name: agent.fingerprint for agent in agents}
+        checkpoint = Checkpoint(
+            settings.in_full(),
+            settings.version,
+            at,
+            self.points,
+            fingerprints,
+            self.finite_state(at),
+        )
+        save(self.folder, checkpoint, self.learner.agent())
+        self.saved_at = at

@@ -36,6 +36,7 @@ def _in_words(given: Any) -> str:
 
 State: TypeAlias = dict[str, Array]  # the arrays of a checkpoint, by name
 AgentSetting = Annotated[Any, pydantic.PlainSerializer(_in_words, when_used="unless-none")]
+NetworkSetting = AgentSetting  # "file.py:Net", or from Python a class or a module
 Share = Annotated[float, Field(ge=0, le=1)]
 Width = Annotated[int, Field(ge=1, le=4096)]
 Layers = Annotated[list[Width], Field(min_length=1, max_length=8)]
@@ -54,19 +55,29 @@ class Settings(pydantic.BaseModel):
     minutes: float | None = Field(default=None, gt=0, le=1e6)
     """How long to train. Three minutes, unless this or `steps` is given."""
     steps: int | None = Field(default=None, gt=0, le=10**15)
-    """How much to train: deals for self-play, the learner's moves for PPO."""
+    """How much to train, up to a whole round: deals for `selfplay`, and otherwise moves."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Decides the first weights and every deal."""
     rules: str = "standard"
-    """The rule set: standard or beginner."""
-    target: int = 121
-    """The score that wins."""
+    """The rule set: standard, beginner, pegging-2, pegging-3 or pegging-4."""
+    target: int | None = None
+    """The score that wins: 121 unless it is given."""
+    players: int = 2
+    """Two, three, or four in partnerships."""
     threads: int = Field(default=0, ge=0, le=1024)
-    """For each process. 0 means all the cores for self-play, and one for PPO."""
+    """For each process. 0 means all the cores, or one for `ppo`."""
     device: str = "cpu"
     """Where the networks run, such as cuda."""
     checkpoint_seconds: float = Field(default=10, ge=0)
     """The least time between checkpoints. Long runs wait longer, up to five minutes."""
+    keep_checkpoints: bool = False
+    """Keep the checkpoint and the agent of each point of the curve."""
+    curve_steps: int | None = Field(default=None, ge=0)
+    """Steps between two points of the curve. 0 measures nothing."""
+    curve_opponent: AgentSetting = "greedy"
+    """Whom the curve's matches are against."""
+    curve_games: int = Field(default=4000, ge=2, le=10**7)
+    """In each of those matches."""
 
     def __init__(self, /, **values: Any) -> None:
         for name in values.keys() - type(self).model_fields:
@@ -98,21 +109,44 @@ class Settings(pydantic.BaseModel):
         """
         raise NotImplementedError
 
+    @pydantic.field_validator("steps", "curve_steps", mode="before")
+    @classmethod
+    def _whole(cls, steps: Any) -> Any:
+        """TOML and Python both take 1e6 for a float."""
+        return int(steps) if isinstance(steps, float) and steps.is_integer() else steps
+
     @property
     def game_rules(self) -> Rules:
-        return Rules(self.rules, self.target)
+        return Rules(self.rules, self.target, self.players)
 
     @pydantic.model_validator(mode="after")
     def _check(self) -> Self:
-        Rules(self.rules, self.target)
+        if self.game_rules.pegging_only:
+            self.refuse_unused("a pegging game's curve is exact", "curve_opponent", "curve_games")
+        if self.curve_steps == 0:
+            unused = "curve_opponent", "curve_games", "keep_checkpoints"
+            self.refuse_unused("curve_steps = 0 measures nothing", *unused)
         if self.minutes and self.steps:
             raise CribError("give minutes or steps, not both.")
         return self
 
+    def refuse_unused(self, reason: str, *names: str) -> None:
+        """For a validator: these settings would do nothing, so they must keep their defaults."""
+        for name in names:
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise CribError(f"{name} would have no effect, since {reason}. Leave it out.")
+
+    def in_full(self) -> dict[str, Any]:
+        """As plain values, which are equal for two runs that mean the same."""
+        rules = self.game_rules
+        return self.model_dump() | {"target": None if rules.pegging_only else rules.target}
+
     def share_done(self, steps: int, seconds: float) -> float:
-        if self.steps:
-            return steps / self.steps
-        return seconds / 60 / (self.minutes or DEFAULT_MINUTES)
+        return share_done(self.steps, self.minutes, steps, seconds)
+
+
+def share_done(all_steps: int | None, minutes: float | None, steps: float, seconds: float) -> float:
+    return steps / all_steps if all_steps else seconds / 60 / (minutes or DEFAULT_MINUTES)
 
 
 def settings_class(method: str) -> type[Settings]:

@@ -1,5 +1,6 @@
 """The workers that share a round: threads in this process, and other processes under torchrun."""
 
+import atexit
 import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,35 @@ import torch.distributed as distributed
 from crib_env.errors import CribError
 
 Result = TypeVar("Result")
+
+
+def _join_processes() -> bool:
+    """Whether torchrun started several. They stay joined, since a group can be made only once."""
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        return False
+    if not distributed.is_initialized():
+        distributed.init_process_group("gloo")
+        atexit.register(distributed.destroy_process_group)
+    return True
+
+
+def on_leader(job: Callable[[], Result]) -> Result:
+    """Do a job in the first process alone, and give its result or its error in all of them.
+
+    So they act on one clock and one checkpoint, and need no shared disk.
+    """
+    if not _join_processes():
+        return job()
+    outcome: list[Any] = [None, None]
+    if distributed.get_rank() == 0:
+        try:
+            outcome[0] = job()
+        except (CribError, OSError) as error:
+            outcome[1] = error
+    distributed.broadcast_object_list(outcome)
+    if outcome[1]:
+        raise outcome[1]
+    return outcome[0]  # type: ignore[no-any-return]
 
 
 class Workers:
@@ -38,16 +68,13 @@ class Workers:
         torch.set_num_threads(1)  # a thread for each part of the batch beats threads in each layer
         self._blas_limit = threadpoolctl.threadpool_limits(1, "blas")  # for opponents in NumPy
         self._pool = ThreadPoolExecutor(self.threads, initializer=self._begin_thread)
-        if self.processes > 1:
-            distributed.init_process_group("gloo")
+        _join_processes()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown()
         self._blas_limit.restore_original_limits()
         torch.set_num_threads(self._torch_threads)
-        if self.processes > 1:
-            distributed.destroy_process_group()
 
     @staticmethod
     def _begin_thread() -> None:
@@ -88,13 +115,6 @@ class Workers:
         for weight, gradient in zip(weights, gradients, strict=True):
             weight.grad = gradient.view_as(weight)
         return dict(zip(names, metrics.tolist(), strict=True))
-
-    def from_leader(self, value: Result) -> Result:
-        """The first process's value, so that all act on one clock and one checkpoint."""
-        box = [value]
-        if self.processes > 1:
-            distributed.broadcast_object_list(box)
-        return box[0]
 
     def dtype(self, bfloat16: bool | Literal["auto"]) -> torch.dtype:
         """The type to compute in. "auto" takes bfloat16 where the hardware is fast at it."""

@@ -1,14 +1,17 @@
 """The agent that PPO trains: a policy over observations with features.
 
-It sees ranks rather than cards, and judges all 15 splits with the same weights, so that what it
-learns of one holds for the rest.
+It sees ranks rather than cards, and judges all the discards with the same weights, so that what
+it learns of one holds for the rest. Its inputs are part of the agent format: a change to them
+needs a new version and a migration.
 """
 
+import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from crib_agents.neural.fields import as_numbers, note_ranks, note_top, numbers_in
 from crib_agents.neural.layers import (
     NUMPY,
     Operations,
@@ -18,146 +21,157 @@ from crib_agents.neural.layers import (
     layer_shapes,
     perceptron,
 )
-from crib_env.agent import Agent
-from crib_env.cards import SPLITS
-from crib_env.engine.bits import size
+from crib_agents.neural.observation_agent import ObservationAgent
+from crib_agents.storage import Contents
+from crib_agents.stored_agent import StoredAgent, check_weights
+from crib_env.cards import FIRST_DISCARD, SPLITS
+from crib_env.engine.arrays import discarding
+from crib_env.engine.bits import nth, rank_of
+from crib_env.engine.hidden import ME
 from crib_env.engine.jit import Array, kernel
-from crib_env.engine.play import NO_CARD
+from crib_env.engine.play import thrown_by, throws_two
 from crib_env.engine.scoring import hand_points, rulebook
-from crib_env.observation import CARD_SIZE, LAYOUT, PLAY_SIZE, Observer, read_card, read_set
-from crib_env.rules import RulesLike
+from crib_env.engine.table import is_discarding, is_pegging_game, seats, side_of
+from crib_env.observation import FEATURE_UNIT, observation_layout, read_observations
+from crib_env.rules import Rules, RulesLike
 
-_HAND, _DISCARDS, _STARTER, _PLAYED, _COUNT, _DEALER, _NEED, _MEAN_HAND, _MEAN_CRIB, _POINTS = (
-    LAYOUT[name].start
-    for name in [
-        "hand",
-        "discards",
-        "starter",
-        "played",
-        "count",
-        "dealer",
-        "need",
-        "mean_hand",
-        "mean_crib",
-        "card_points",
+_F = np.float32
+POSITION = np.dtype(  # points are in the features' unit
+    [
+        ("hand", _F, 13),  # how many of each rank
+        ("out_of_play", _F, 13),  # the same for our discards and the starter
+        ("points", _F, 13),  # what each rank would score now
+        ("own_laid", _F, 13),
+        ("others_laid", _F, 13),
+        ("top", _F, (3, 13)),  # the ranks on the pile, newest first
+        ("count", _F, 32),
+        ("laid", _F, 8),  # a tally of the deal's cards, in eighths
+        ("crib", _F),  # 1 if it is ours, or else -1
+        ("need", _F),  # over _NEED_UNIT
+        ("opponent_need", _F),  # of the opponent who is nearest home
+        # What our hand will count, or at a discard the best mean hand, less _USUAL_HAND.
+        # Without it, a critic would learn little but the luck of the show.
+        ("show", _F),
+        ("discarding", _F),
     ]
 )
-_SPLITS = np.array(SPLITS)
-_RANK_OF_CARD = np.arange(52) // 4
-POSITION_SIZE = 13 * 8 + 32 + 8 + 5
-SPLIT_SIZE = 2 + 2 * 13
+DISCARD = np.dtype(
+    [
+        ("mean_hand", _F),
+        ("mean_crib", _F),
+        ("kept", _F, 13),  # how many of each rank, over SHARPNESS
+        ("thrown", _F, 13),
+    ]
+)
 SHARPNESS = 8  # lets the prices of points grow large within a short run
+_NEED_UNIT, _USUAL_HAND = 128, 8 / FEATURE_UNIT
+_RANK_OF_CARD = rank_of(np.arange(52))
 
 
 class Summary(NamedTuple):
-    position: Any  # (N, POSITION_SIZE)
-    points: Any  # (N, 13): what each rank would score
+    position: Any  # (N, the size of POSITION)
+    points: Any  # (N, 13), as in the position
     discarding: Any  # (D,): the rows that are discards
-    splits: Any  # (D, 15, SPLIT_SIZE): mean hand, mean crib, ranks kept, ranks thrown
+    discards: Any  # (D, K, the size of DISCARD)
+    actions: Any  # (D, K): the action that makes each
 
 
 @kernel
-def _summarise(observations: Array, books: Array, position: Array, points: Array) -> None:
-    for row in range(len(observations)):
-        flags, out = observations[row], position[row]
-        kept = read_set(flags, _HAND, 52)
+def _summarise(
+    views: Array, card_points: Array, mean_hands: Array, books: Array, positions: Array
+) -> None:
+    for row in range(len(views)):
+        view, out = views[row], positions[row]
+        note_ranks(view.hand[ME], out.hand)
+        note_ranks(view.thrown[ME], out.out_of_play)
         for card in range(52):
-            out[card >> 2] += flags[_HAND + card]
-            out[13 + (card >> 2)] += flags[_DISCARDS + card]
-            points[row, card >> 2] = max(points[row, card >> 2], flags[_POINTS + card])
-        for rank in range(13):
-            out[13 + rank] += flags[_STARTER + rank]
-            out[26 + rank] = points[row, rank]
-        for age in range(8):
-            at = _PLAYED + age * PLAY_SIZE
-            mine, on_pile = flags[at + CARD_SIZE], flags[at + CARD_SIZE + 1]
-            card = read_card(flags, at)
-            if card != NO_CARD:
-                kept |= (mine != 0) << card
-                out[(39 if mine else 52) + (card >> 2)] += 1
-                out[136 + age] = 1
-                if on_pile and age < 3:
-                    out[65 + 13 * age + (card >> 2)] = 1
-        for count in range(32):
-            out[104 + count] = flags[_COUNT + count]
-        out[144] = 2 * flags[_DEALER] - 1
-        for place in range(64):
-            out[145 + place // 32] += flags[_NEED + place] / (8 if place % 32 < 16 else 128)
-        # What the show will bring, without which a critic would learn little but the luck of it.
-        if size(kept) == 4:
-            out[147] = hand_points(kept, read_card(flags, _STARTER), False, books[0]) / 4 - 2
-        else:
-            out[147] = -2
-            for split in range(len(_SPLITS)):
-                out[147] = max(out[147], flags[_MEAN_HAND + split] - 2)
-            out[148] = 1
+            out.points[rank_of(card)] = max(out.points[rank_of(card)], card_points[row, card])
+        for place in range(view.laid):
+            laid = out.own_laid if view.laid_by[place] == ME else out.others_laid
+            laid[rank_of(view.played[place])] += 1
+        note_top(view, out.top)
+        out.count[view.count] = out.laid[: 2 * view.laid // seats(view)] = 1
+        out.crib = 1 if side_of(view, view.dealer) == ME else -1
+        out.need, out.opponent_need = view.need[ME] / _NEED_UNIT, view.need[1:].min() / _NEED_UNIT
+        if is_discarding(view):
+            out.show, out.discarding = mean_hands[row].max() - _USUAL_HAND, 1
+        elif not is_pegging_game(view):
+            out.out_of_play[rank_of(view.starter)] += 1
+            points = hand_points(view.kept[ME], view.starter, False, books[0])
+            out.show = points / FEATURE_UNIT - _USUAL_HAND
 
 
 @kernel
-def _summarise_splits(observations: Array, rows: Array, splits: Array) -> None:
-    ranks = np.zeros(7, np.int64)
+def _summarise_discards(
+    views: Array, rows: Array, mean_hands: Array, mean_cribs: Array, discards: Array, actions: Array
+) -> None:
     for i, row in enumerate(rows):
-        flags, held = observations[row], 0
-        for card in range(52):
-            ranks[held] = card >> 2
-            held += flags[_HAND + card] != 0 and held < 6
-        for split in range(len(_SPLITS)):
-            out = splits[i, split]
-            out[0], out[1] = flags[_MEAN_HAND + split], flags[_MEAN_CRIB + split]
-            for place in range(6):
-                thrown = place == _SPLITS[split, 0] or place == _SPLITS[split, 1]
-                out[(15 if thrown else 2) + ranks[place]] += 1 / SHARPNESS
+        hand = views[row].hand[ME]
+        for option in range(actions.shape[1]):
+            # The features go by split, or by card where each seat throws one.
+            if throws_two(views[row]):
+                key, thrown = option, thrown_by(hand, option)
+                actions[i, option] = FIRST_DISCARD + option
+            else:
+                key = actions[i, option] = nth(hand, option)
+                thrown = 1 << key
+            out = discards[i, option]
+            out.mean_hand, out.mean_crib = mean_hands[row, key], mean_cribs[row, key]
+            note_ranks(hand ^ thrown, out.kept, 1 / SHARPNESS)
+            note_ranks(thrown, out.thrown, 1 / SHARPNESS)
 
 
-def summarise(observations: Array, rule_set: str) -> Summary:
-    rows, discarding = len(observations), observations[:, _MEAN_HAND].nonzero()[0]
-    position, points = np.zeros((rows, POSITION_SIZE), np.float32), np.zeros((rows, 13), np.float32)
-    splits = np.zeros((len(discarding), len(SPLITS), SPLIT_SIZE), np.float32)
-    _summarise(observations, rulebook(rule_set), position, points)
-    _summarise_splits(observations, discarding, splits)
-    return Summary(position, points, discarding, splits)
+def summarise(observations: Array, rules: Rules) -> Summary:
+    """The network's inputs, from observations with features."""
+    views, layout = read_observations(observations, rules), observation_layout(rules, features=True)
+    points, hands, cribs = (
+        observations[:, layout[name]] for name in ("card_points", "mean_hand", "mean_crib")
+    )
+    positions = np.zeros(len(views), POSITION)
+    _summarise(views, points, hands, rulebook(rules.scoring), positions)
+    rows = np.flatnonzero(discarding(views))
+    shape = len(rows), math.comb(rules.dealt, rules.thrown)
+    discards, actions = np.zeros(shape, DISCARD), np.zeros(shape, np.int64)
+    _summarise_discards(views, rows, hands, cribs, discards, actions)
+    return Summary(as_numbers(positions), positions["points"], rows, as_numbers(discards), actions)
+
+
+# The network's outputs: a logit for each rank, and prices on points and on what a discard brings.
+_BY_RANK, _POINT_PRICE, _DISCARD_PRICES = slice(13), slice(13, 14), slice(14, None)
 
 
 def policy_shapes(hidden: Sequence[int]) -> Shapes:
-    return layer_shapes("policy", [POSITION_SIZE, *hidden, 13 + 1 + SPLIT_SIZE])
+    outputs = _DISCARD_PRICES.start + numbers_in(DISCARD)
+    return layer_shapes("policy", [numbers_in(POSITION), *hidden, outputs])
 
 
 def policy_logits(weights: Weights, summary: Summary, ops: Operations) -> Any:
     """(N, 67), not yet masked."""
     outputs = perceptron(weights, "policy", summary.position, ops)
-    by_rank = outputs[:, :13] + SHARPNESS * outputs[:, 13:14] * summary.points
-    prices = SHARPNESS * outputs[summary.discarding, None, 14:]
-    by_split = 0 * outputs[:, : len(SPLITS)]
-    by_split[summary.discarding] = (summary.splits * prices).sum(-1)
-    return ops.join([by_rank[:, _RANK_OF_CARD], by_split], 1)
+    by_rank = outputs[:, _BY_RANK] + SHARPNESS * outputs[:, _POINT_PRICE] * summary.points
+    logits = ops.join([by_rank[:, _RANK_OF_CARD], 0 * outputs[:, : len(SPLITS)]], 1)
+    prices = SHARPNESS * outputs[summary.discarding, None, _DISCARD_PRICES]
+    logits[summary.discarding[:, None], summary.actions] = (summary.discards * prices).sum(-1)
+    return logits
 
 
-class ObservationAgent(Agent):
+class PolicyAgent(ObservationAgent, StoredAgent):
     """Takes the legal action with the highest logit."""
 
-    features = True
+    samples = False
 
-    def logits(self, observations: Array) -> Array:
-        raise NotImplementedError
-
-    def choose(self, views: Array, rng: np.random.Generator) -> Array:
-        actions, observer = np.empty(len(views), np.int64), Observer(self.rules.name, self.features)
-        for first in range(0, len(views), 1024):  # keeps the arrays in the processor's cache
-            observations, masks = observer.observe(views[first : first + 1024])
-            logits = np.where(masks, self.logits(observations), -np.inf)
-            actions[first : first + 1024] = logits.argmax(axis=1)
-        return actions
-
-
-class PolicyAgent(ObservationAgent):
     def __init__(self, weights: Weights, rules: RulesLike) -> None:
-        super().__init__(rules)
-        self.weights = weights
-
-    @staticmethod
-    def shapes_like(weights: Weights) -> Shapes:
-        return policy_shapes(hidden_sizes(weights, "policy"))
+        super().__init__(rules, features=True)
+        self.weights, self.trained_for = weights, self.rules
 
     def logits(self, observations: Array) -> Array:
-        logits: Array = policy_logits(self.weights, summarise(observations, self.rules.name), NUMPY)
+        logits: Array = policy_logits(self.weights, summarise(observations, self.rules), NUMPY)
         return logits
+
+    def to_file(self) -> Contents:
+        return Contents({}, dict(self.weights))
+
+    @classmethod
+    def from_file(cls, contents: Contents, rules: Rules) -> Self:
+        check_weights(contents.arrays, policy_shapes(hidden_sizes(contents.arrays, "policy")))
+        return cls(contents.arrays, rules)

@@ -1,70 +1,29 @@
-"""sb3-contrib's MaskablePPO, on the network of `crib_agents.neural.policy_agent`."""
+"""sb3-contrib's MaskablePPO for one seat, against fixed opponents or its earlier selves."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.distributions import MaskableCategorical
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnvWrapper
 
 from crib_agents.loading import load
-from crib_agents.neural.layers import layer_shapes, perceptron
-from crib_agents.neural.policy_agent import (
-    POSITION_SIZE,
-    PolicyAgent,
-    Summary,
-    policy_logits,
-    policy_shapes,
-    summarise,
-)
+from crib_agents.neural.fields import numbers_in
+from crib_agents.neural.layers import layer_shapes
+from crib_agents.neural.module_agent import ModuleAgent
+from crib_agents.neural.policy_agent import POSITION, PolicyAgent, policy_shapes
 from crib_env.agent import Agent
-from crib_env.engine.jit import Array
 from crib_env.errors import CribError
-from crib_training.learner import TORCH, Learner, first_weights, to_arrays
-from crib_training.ppo.settings import PPOSettings
+from crib_training.learner import Learner, first_weights, to_arrays
+from crib_training.networks import UsersPolicy
+from crib_training.ppo.policy import Moves, Policy
+from crib_training.ppo.settings import SELF, PPOSettings
 from crib_training.sb3_env import CribbageVecEnv
 from crib_training.settings import State
 from crib_training.workers import Workers
 
-
-class Policy(MaskableActorCriticPolicy):
-    def __init__(
-        self, *args: Any, weights: Mapping[str, Array], rule_set: str, **kwargs: Any
-    ) -> None:
-        self._first, self.rule_set = weights, rule_set
-        super().__init__(*args, **kwargs)
-
-    def _build(self, lr_schedule: Any) -> None:
-        self.tensors = torch.nn.ParameterList(map(torch.tensor, self._first.values()))
-        self.weights = dict(zip(self._first, self.tensors, strict=True))
-        self.optimizer = torch.optim.Adam(self.tensors, eps=1e-5, fused=True)
-
-    def _judge(self, observations: Any, masks: Any) -> tuple[Any, torch.Tensor]:
-        arrays = summarise(observations.cpu().numpy(), self.rule_set)
-        summary = Summary(*(torch.as_tensor(array, device=self.device) for array in arrays))
-        logits = policy_logits(self.weights, summary, TORCH)
-        if masks is not None:
-            logits = logits.masked_fill(torch.as_tensor(masks, device=self.device) == 0, -1e8)
-        values = perceptron(self.weights, "critic", summary.position, TORCH)
-        return MaskableCategorical(logits=logits, validate_args=False), values
-
-    def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
-        choices, values = self._judge(obs, action_masks)
-        if not choices.logits.isfinite().all():
-            raise FloatingPointError
-        actions = (choices.probs.cumsum(1) <= 0.9999 * torch.rand_like(values)).sum(1)
-        return actions, values, choices.log_prob(actions)
-
-    def evaluate_actions(self, obs: Any, actions: Any, action_masks: Any = None) -> Any:
-        choices, values = self._judge(obs, action_masks)
-        return values, choices.log_prob(actions), choices.entropy()
-
-    def predict_values(self, obs: Any) -> torch.Tensor:
-        return self._judge(obs, None)[1]
+_METRICS = {"loss": "loss", "divergence": "approx_kl", "critic_error": "value_loss"}  # SB3's names
 
 
 class ScaledRewards(VecEnvWrapper):
@@ -81,22 +40,24 @@ class ScaledRewards(VecEnvWrapper):
 class PPO(Learner):
     def __init__(self, settings: PPOSettings, workers: Workers) -> None:
         if workers.processes > 1:
-            raise CribError("PPO runs in one process. Under torchrun, use `crib train selfplay`.")
+            raise CribError("ppo runs in one process. Under torchrun, use mmd or selfplay.")
         torch.set_num_threads(settings.threads or 1)  # more stall badly whenever a core is busy
-        self.settings, self.rules = settings, settings.game_rules
-        shapes = policy_shapes(settings.layers)
-        shapes |= layer_shapes("critic", [POSITION_SIZE, *settings.layers, 1])
-        weights = first_weights(shapes, np.random.default_rng(settings.seed))
+        self.settings, self.rules, device = settings, settings.game_rules, workers.device
+        self.users = None
+        if settings.network is not None:
+            self.users = UsersPolicy(settings.network, self.rules, settings.seed, device)
+        shapes = {} if self.users else policy_shapes(settings.layers)
+        shapes |= layer_shapes("critic", [numbers_in(POSITION), *settings.layers, 1])
+        self.weights = {
+            name: torch.nn.Parameter(torch.tensor(array, device=device))
+            for name, array in first_weights(shapes, np.random.default_rng(settings.seed)).items()
+        }
+        self.weights |= self.users.weights if self.users else {}
 
-        selves = settings.pool_size if "self" in settings.opponents else 0
-        self.pool = [PolicyAgent(_policy_part(weights), self.rules) for _ in range(selves)]
-        opponents: list[Agent] = []
-        for name in settings.opponents:  # the whole pool is drawn as often as any one other
-            opponents += self.pool if name == "self" else [load(name, self.rules)] * max(selves, 1)
         self.env = ScaledRewards(
             CribbageVecEnv(
                 settings.envs,
-                opponent=opponents,
+                **self._table(),
                 rules=self.rules,
                 reward=settings.reward,
                 episode=settings.episode,
@@ -114,48 +75,80 @@ class PPO(Learner):
             gamma=settings.gamma,
             gae_lambda=settings.gae_lambda,
             ent_coef=settings.entropy,
-            policy_kwargs={"weights": weights, "rule_set": settings.rules},
-            device=workers.device,
+            rollout_buffer_class=Moves,
+            policy_kwargs={"weights": self.weights, "rules": self.rules, "users": self.users},
+            device=device,
         )
         self.model.set_logger(Logger(None, []))
-        assert isinstance(self.model.policy, Policy)
-        self.weights, self.optimizers = self.model.policy.weights, [self.model.policy.optimizer]
+        self.optimizers = [self.model.policy.optimizer]
+
+    def _table(self) -> dict[str, Any]:
+        """Who sits in the other seats, as options of the environment."""
+        settings, selves = (
+            self.settings,
+            self.settings.pool_size if self.settings.meets_itself else 0,
+        )
+        self.pool = [self._earlier_self() for _ in range(selves)]
+        self.pool_weights = [self._policy_weights()] * selves
+        self.depends_on = [load(each, self.rules) for each in settings.opponents if each != SELF]
+        # The whole pool is drawn as often as any one other opponent.
+        times = settings.opponents.count(SELF)
+        return {"opponent": self.depends_on * max(selves, 1) + self.pool * times}
 
     def learn(self, number: int, done: float) -> tuple[int, dict[str, float]]:
         settings = self.settings
         if self.model.num_timesteps == 0:  # a resumed run must not meet its old deals again
-            self.model.set_random_seed(
-                int(np.random.default_rng([settings.seed, number]).integers(2**31))
-            )
+            seed = np.random.default_rng([settings.seed, number]).integers(2**31)
+            self.model.set_random_seed(int(seed))
         if self.pool and number % settings.pool_rounds == 0:
-            oldest = self.pool[number // settings.pool_rounds % len(self.pool)]
-            oldest.weights = _policy_part(to_arrays(self.weights))
+            oldest = number // settings.pool_rounds % len(self.pool)
+            self.pool_weights[oldest] = self._policy_weights()
+            _give(self.pool[oldest], self.pool_weights[oldest])
         self.rate, steps = settings.learning_rate * (1 - done), settings.envs * settings.rollout
         try:
-            # It would clear the loss if it logged this, its only iteration.
+            # It would clear the metrics if it logged this, its only iteration.
             self.model.learn(steps, reset_num_timesteps=False, log_interval=2)
         except FloatingPointError:
             return steps, {"loss": float("nan")}
-        return steps, {"loss": float(self.model.logger.name_to_value["train/loss"])}
+        logged = self.model.logger.name_to_value
+        metrics = {ours: float(logged[f"train/{theirs}"]) for ours, theirs in _METRICS.items()}
+        return steps, metrics | {"entropy": -float(logged["train/entropy_loss"])}
+
+    def _policy_weights(self) -> State:
+        return to_arrays({n: w for n, w in self.weights.items() if not n.startswith("critic.")})
+
+    def _earlier_self(self) -> Agent:
+        agent = self.agent()
+        agent.may_hang = False  # or the environment would play a copy, which `_give` cannot reach
+        return agent
 
     def agent(self) -> Agent:
-        return PolicyAgent(_policy_part(to_arrays(self.weights)), self.rules)
+        return self.users.agent() if self.users else PolicyAgent(self._policy_weights(), self.rules)
 
-    def state(self) -> dict[str, Array]:
+    def state(self) -> State:
         return super().state() | {
             f"pool/{place}/{name}": array
-            for place, agent in enumerate(self.pool)
-            for name, array in agent.weights.items()
+            for place, weights in enumerate(self.pool_weights)
+            for name, array in weights.items()
         }
 
     def restore(self, state: State) -> None:
         super().restore(state)
         for place, agent in enumerate(self.pool):
-            agent.weights = {name: state[f"pool/{place}/{name}"] for name in agent.weights}
+            weights = {name: state[f"pool/{place}/{name}"] for name in self.pool_weights[place]}
+            self.pool_weights[place] = weights
+            _give(agent, weights)
 
     def close(self) -> None:
         self.env.close()
+        super().close()
 
 
-def _policy_part(weights: Mapping[str, Array]) -> dict[str, Array]:
-    return {name: array for name, array in weights.items() if name.startswith("policy")}
+def _give(agent: Agent, weights: State) -> None:
+    """Change the weights of a copy of the learner, which stays in its seat."""
+    if isinstance(agent, ModuleAgent):
+        named = {name.removeprefix("network."): torch.tensor(w) for name, w in weights.items()}
+        agent.module.load_state_dict(named)
+    else:
+        assert isinstance(agent, PolicyAgent)
+        agent.weights = weights

@@ -1,0 +1,1 @@
+"""Self-play policy gradient, with magnetic mirror descent's regulariser."""

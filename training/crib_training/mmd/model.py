@@ -1,0 +1,80 @@
+"""The built-in networks while they train: a `MixedAgent`'s policy, and the critic."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+
+from crib_agents.neural.fields import numbers_in
+from crib_agents.neural.layers import Shapes, layer_shapes, perceptron
+from crib_agents.neural.mixed_agent import MixedAgent, mixed_shapes, option_logits
+from crib_agents.neural.mixed_inputs import describe
+from crib_env.agent import Agent
+from crib_env.cards import ACTIONS
+from crib_env.engine.jit import Array
+from crib_env.rules import Rules
+from crib_training.learner import TORCH, first_weights, to_arrays
+from crib_training.mmd.critic import CRITIC_INPUTS, critic_inputs
+from crib_training.networks import ILLEGAL
+
+_ROWS = 128  # torch compiles a bfloat16 product anew for each shape, so keep to multiples of this
+
+
+class _Perceptrons:
+    def __init__(
+        self, shapes: Shapes, rules: Rules, seed: int, device: torch.device, dtype: torch.dtype
+    ) -> None:
+        self.rules, self.device, self.dtype = rules, device, dtype
+        self.weights = {
+            name: torch.tensor(array, device=device, requires_grad=True)
+            for name, array in first_weights(shapes, np.random.default_rng(seed)).items()
+        }
+
+    def _outputs(self, name: str, inputs: Array) -> torch.Tensor:
+        rows, size = inputs.shape
+        padded = torch.empty((rows + -rows % _ROWS, size), dtype=self.dtype, device=self.device)
+        padded[:rows], padded[rows:] = torch.from_numpy(inputs), 0
+        with torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16):
+            outputs: torch.Tensor = perceptron(self.weights, name, padded, TORCH)
+        return outputs[:rows].float()
+
+
+class MixedPolicy(_Perceptrons):
+    def __init__(
+        self,
+        hidden: Mapping[str, Sequence[int]],
+        rules: Rules,
+        seed: int,
+        device: torch.device,
+        dtype: torch.dtype,
+    ) -> None:
+        super().__init__(mixed_shapes(hidden, rules), rules, seed, device, dtype)
+
+    def logits(self, views: Array) -> torch.Tensor:
+        """(N, 67), with ILLEGAL for every action that is no option."""
+        logits = torch.full((len(views), ACTIONS + 1), ILLEGAL, device=self.device)
+        for phase, rows, made in describe(views, self.rules):
+            options = torch.as_tensor(made.options, device=self.device)
+            prices = self._outputs(phase, made.position)
+            logits[rows[:, None], made.actions] = option_logits(prices, options)
+        return logits[:, :ACTIONS]  # the last column took NO_OPTION
+
+    def agent(self) -> Agent:
+        return MixedAgent(to_arrays(self.weights), self.rules)
+
+
+class Critic(_Perceptrons):
+    def __init__(
+        self,
+        hidden: Sequence[int],
+        rules: Rules,
+        seed: int,
+        device: torch.device,
+        dtype: torch.dtype,
+    ) -> None:
+        shapes = layer_shapes("critic", [numbers_in(CRITIC_INPUTS), *hidden, 1])
+        super().__init__(shapes, rules, seed, device, dtype)
+
+    def values(self, games: Array) -> torch.Tensor:
+        """(N,): what the seat to move can expect."""
+        return self._outputs("critic", critic_inputs(games, self.rules))[:, 0]

@@ -1,0 +1,72 @@
+"""The settings of `crib train mmd`."""
+
+from typing import TYPE_CHECKING, Literal, Self
+
+import pydantic
+from pydantic import Field
+
+from crib_env.errors import CribError
+from crib_training.settings import Layers, NetworkSetting, Settings, Share, State
+
+if TYPE_CHECKING:
+    from crib_training.learner import Learner
+    from crib_training.workers import Workers
+
+MAX_ROUND = 1 << 21  # moves that each worker holds at once
+
+
+class MMDSettings(Settings):
+    """Self-play for every seat by magnetic mirror descent, which with `magnet=0` is plain PPO."""
+
+    method: Literal["mmd"] = "mmd"
+    network: NetworkSetting | None = None
+    """Your own policy network, as `file.py:Net`, in place of the built-in one."""
+    reward: Literal["points", "margin", "win", "game_points"] | None = None
+    """As in the environments. By default `win`, or `margin` in a pegging game."""
+    envs: int = Field(default=1024, ge=1, le=65_536)
+    """Games that each thread plays side by side."""
+    rollout: int = Field(default=48, ge=8, le=4096)
+    """Moves in each game in a round."""
+    updates: int = Field(default=8, ge=1, le=4096)
+    """Gradient steps in a pass, each on its own part of the round."""
+    epochs: int = Field(default=1, ge=1, le=100)
+    """Passes over each round's moves."""
+    learning_rate: float = Field(default=3e-3, gt=0)
+    """At the start; it falls in a line to zero."""
+    magnet: float = Field(default=0.2, ge=0, le=100)
+    """In points: the pull towards uniform play, at the start. 0 turns the regulariser off."""
+    magnet_end: float = Field(default=0.1, gt=0, le=1)
+    """The share of that pull which is left at the end. It falls geometrically."""
+    proximity: float = Field(default=1.0, ge=0, le=1000)
+    """The pull towards the last round's policy, as a multiple of the magnet's."""
+    clip: float = Field(default=0.2, gt=0)
+    """PPO's limit on the change in a move's probability."""
+    gamma: Share = 1.0
+    """The discount."""
+    gae_lambda: Share = 0.8
+    """Of generalised advantage estimation, within a deal."""
+    pegging_layers: Layers = Field(default=[128, 64])
+    """Hidden layers of the built-in pegging network."""
+    discard_layers: Layers = Field(default=[64, 64])
+    """Hidden layers of the built-in discard network."""
+    critic_layers: Layers = Field(default=[128, 64])
+    """Hidden layers of the critic."""
+    bfloat16: bool | Literal["auto"] = "auto"
+    """auto uses it for the built-in networks, where the hardware has instructions for it."""
+
+    @pydantic.model_validator(mode="after")
+    def _check_mmd(self) -> Self:
+        if self.envs * self.rollout > MAX_ROUND:
+            raise CribError(f"envs times rollout may be at most {MAX_ROUND:,}.")
+        if self.network is not None:
+            self.refuse_unused("the network is your own", "pegging_layers", "discard_layers")
+        if self.game_rules.pegging_only:
+            self.refuse_unused("a pegging game has no discards", "discard_layers")
+        if self.magnet == 0:
+            self.refuse_unused("magnet is 0", "magnet_end", "proximity")
+        return self
+
+    def learner(self, workers: "Workers", saved: State | None = None) -> "Learner":
+        from crib_training.mmd.trainer import MMD
+
+        return MMD(self, workers)

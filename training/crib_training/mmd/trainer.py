@@ -1,0 +1,128 @@
+"""Magnetic mirror descent: one policy plays every seat, and learns by regularised PPO.
+
+Plain policy gradient goes round in circles where cards are hidden, since each habit that it
+learns invites an answer. Two pulls steady it: one towards uniform play (the magnet), and one
+towards the last round's policy. As they weaken, the policy nears an equilibrium.
+"""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from crib_env import BatchEnv
+from crib_env.agent import Agent, sample
+from crib_env.engine.arrays import discarding, take
+from crib_env.engine.hidden import views_of
+from crib_env.engine.jit import Array
+from crib_training.learner import Learner
+from crib_training.mmd.model import Critic, MixedPolicy
+from crib_training.mmd.settings import MMDSettings
+from crib_training.networks import UsersPolicy
+from crib_training.rollouts import roll_out
+from crib_training.workers import Workers
+
+# What a point is worth in each reward, so that the magnet is in points under all of them. A point
+# moves the chance of winning by about 2%, and a win pays 2 more than a loss.
+POINT = {"points": 1.0, "margin": 1.0, "win": 0.04, "game_points": 0.08}
+
+
+class Batch(NamedTuple):
+    """D decisions."""
+
+    known: Array  # the rows whose outcomes lie within the rollout
+    games: Array  # (D,): the records, before the move
+    actions: Array  # (D,)
+    log_policy: Array  # (D, 67), as it was when the move was made
+    advantages: Array  # (D,), in points
+    returns: Array  # (D,), in the reward's own unit
+
+
+class MMD(Learner):
+    def __init__(self, settings: MMDSettings, workers: Workers) -> None:
+        self.settings, self.workers, rules = settings, workers, settings.game_rules
+        common = rules, settings.seed, workers.device, workers.dtype(settings.bfloat16)
+        hidden = {"discard": settings.discard_layers, "pegging": settings.pegging_layers}
+        self.policy = (
+            MixedPolicy(hidden, *common)
+            if settings.network is None
+            else UsersPolicy(settings.network, *common[:3], settings.bfloat16 is True)
+        )
+        self.critic = Critic(settings.critic_layers, *common)
+        self.weights = self.policy.weights | self.critic.weights
+        self.trained = [weight for weight in self.weights.values() if weight.requires_grad]
+        self.optimizers = [torch.optim.Adam(self.trained, betas=(0.9, 0.99), fused=True)]
+
+        reward = settings.reward or ("margin" if rules.pegging_only else "win")
+        self.point = POINT[reward]
+        self.envs = [BatchEnv(settings.envs, rules=rules, reward=reward) for _ in workers.numbers]
+        self.started = False
+
+    def learn(self, number: int, done: float) -> tuple[int, dict[str, float]]:
+        """One round: each worker plays its own games, and all take the same gradient steps."""
+        settings, workers = self.settings, self.workers
+        rngs = [np.random.default_rng([settings.seed, number, each]) for each in workers.numbers]
+        if not self.started:  # seeded by the round, so that a resumed run meets new deals
+            for env, rng in zip(self.envs, rngs, strict=True):
+                env.reset(int(rng.integers(2**62)))
+            self.started = True
+        batches = workers.map(self.play, self.envs, rngs)
+
+        magnet = settings.magnet * settings.magnet_end**done
+        losses = functools.partial(self.losses, magnet)
+        for _ in range(settings.epochs):
+            shuffled = [rng.permutation(b.known) for rng, b in zip(rngs, batches, strict=True)]
+            for update in range(settings.updates):
+                parts = [rows[update :: settings.updates] for rows in shuffled]
+                metrics = workers.backward(self.trained, losses, batches, parts)
+                for optimizer in self.optimizers:
+                    optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - done)
+                    optimizer.step()
+        return settings.envs * settings.rollout * workers.size, metrics
+
+    def play(self, env: BatchEnv, rng: np.random.Generator) -> Batch:
+        """A worker's round of play."""
+        settings = self.settings
+
+        @torch.no_grad()
+        def choose(games: Array) -> tuple[Array, Array, Array]:
+            logits = self.policy.logits(views_of(games, np.arange(len(games)))).cpu()
+            actions = sample(logits.softmax(1).numpy(), rng)
+            return actions, logits.log_softmax(1).numpy(), self.critic.values(games).cpu().numpy()
+
+        played = roll_out(env, settings.rollout, choose)
+        log_policy, values = played.notes
+        # A deal ends on the critic's value of the board, and takes in none of the next one's luck.
+        lambdas = np.where(discarding(played.games), 0, settings.gae_lambda)
+        advantages, returns, known = played.advantages(values, settings.gamma, lambdas)
+        arrays = played.actions, log_policy, advantages / self.point, returns
+        return Batch(np.flatnonzero(known), played.games, *arrays)
+
+    def losses(self, magnet: float, batch: Batch, rows: Array) -> dict[str, torch.Tensor]:
+        settings, device = self.settings, self.workers.device
+        actions, old_log_policy, advantage, returns = (
+            torch.as_tensor(array[rows], device=device) for array in batch[2:]
+        )
+        logits = self.policy.logits(views_of(batch.games, rows))
+        policy, log_policy = logits.softmax(1), logits.log_softmax(1)  # exp() is far slower
+        change = log_policy - old_log_policy
+
+        ratio = change.gather(1, actions[:, None])[:, 0].exp()
+        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        gain = torch.min(ratio * advantage, clipped * advantage)
+        # The divergence from uniform play is a constant less the entropy.
+        entropy, divergence = -(policy * log_policy).sum(1), (policy * change).sum(1)
+        regulariser = magnet * (settings.proximity * divergence - entropy)
+        error = (self.critic.values(take(batch.games, rows)) - returns).square()
+
+        terms = {
+            "loss": regulariser - gain + error,
+            "entropy": entropy,
+            "divergence": divergence,
+            "critic_error": error,
+        }
+        return {name: term.sum() / max(len(rows), 1) for name, term in terms.items()}
+
+    def agent(self) -> Agent:
+        return self.policy.agent()
