@@ -1,4 +1,4 @@
-"""Prints the table in docs/agents.md: the expert's play beside published figures."""
+"""Prints the table in docs/expert.md: the expert's play beside published figures."""
 
 import numpy as np
 

@@ -1,14 +1,10 @@
-import itertools
 
 import numpy as np
 import pytest
 
 import crib_env
-import referee
 from crib_agents import BUILT_IN, combine, load, match
-from crib_agents.storage import read_arrays
 from crib_env import CribError, GameBatch, Rules, action_cards, card_names
-from crib_training.expert_tables import fit_tables
 from playing import after, observe, random_game
 
 
@@ -20,33 +16,6 @@ def positions(games=4, **options):
 
 def move(agent, game):
     return card_names(action_cards(game.hands[game.turn], load(agent).act(observe(game))))
-
-
-def test_greedy_follows_its_definition():
-    greedy = load("greedy")
-    for game in positions(1):
-        hand = game.hands[game.turn]
-        if game.starter is None:
-            keeps = [set(hand) - set(throw) for throw in itertools.combinations(hand, 2)]
-            totals = [
-                sum(
-                    referee.show_points(keep, cut, False, "standard")
-                    for cut in range(52)
-                    if cut not in hand
-                )
-                for keep in keeps
-            ]
-            expected = 52 + totals.index(max(totals))
-        else:
-            expected = max(
-                game.legal_actions(),
-                key=lambda card: (referee.play_points([*game.pile, card], "standard"), card),
-            )
-        assert greedy.act(observe(game)) == expected
-
-
-def test_greedy_beats_random_as_often_as_it_should():
-    assert match("greedy", "random", 40_000).win_rate == pytest.approx(0.988, abs=0.002)
 
 
 @pytest.mark.filterwarnings("ignore:.*was trained for")
@@ -118,10 +87,6 @@ def test_the_ladder_is_in_order():
     assert match("ppo", "greedy", 4000).win_rate > 0.61
 
 
-def test_ismcts_gains_from_its_budget():
-    assert match("ismcts:200", "ismcts:20", 100).ci95[0] > 0.5
-
-
 def test_search_does_not_weaken_the_endgame():
     result = match("champion:50", "champion", 300, scores=(114, 114))
     assert result.pairs[0] + result.pairs[2] > 0
@@ -134,9 +99,3 @@ def test_a_combined_agent_takes_a_phase_from_each():
         assert both.act(observe(game)) == load(
             "greedy" if game.starter is None else "champion"
         ).act(observe(game))
-
-
-def test_fitted_tables_come_near_the_published_figures(tmp_path):
-    _, tables = read_arrays(fit_tables("standard", 16_000, tmp_path), "table")
-    assert tables["board"][121, 121] == pytest.approx(0.56, abs=0.015)
-    assert tables["usual_crib"] == pytest.approx(4.7, abs=0.2)

@@ -1,7 +1,6 @@
 """The two simplest players. `greedy` is frozen, so that results against it always compare."""
 
 import numpy as np
-from crib_env.engine.table import is_discarding
 
 from crib_env.agent import Agent
 from crib_env.cards import ACTIONS, DECK
@@ -10,6 +9,7 @@ from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.odds import hand_total
 from crib_env.engine.play import cards_moved, legal_moves, random_action
 from crib_env.engine.scoring import lay_points
+from crib_env.engine.table import is_discarding
 
 
 @kernel

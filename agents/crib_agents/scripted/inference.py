@@ -8,11 +8,12 @@ import itertools
 
 import numpy as np
 
-from crib_env.engine.bits import size
+from crib_env.engine.bits import rank_of, size
 from crib_env.engine.hidden import OPPONENT
 from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.play import fitting
 from crib_env.engine.scoring import lay_points, onto, pips, rank_choices, ranks_index, rulebook
+from crib_env.rules import MAX_COUNT
 
 # A *part* is the ranks of up to four cards. One table lists them all, the shortest first, so the
 # parts of `n` cards are its rows from `FIRST_PART[n]` up to `FIRST_PART[n + 1]`.
@@ -55,8 +56,8 @@ def note_points_missed(view: Record, book: Record, missed: Array) -> None:
     """Fill 13 zeros with the most that the opponent passed up, if it held a card of each rank."""
     pile = count = 0
     for place in range(view.laid):
-        laid = view.played[place] >> 2
-        if count + pips(laid) > 31:
+        laid = rank_of(view.played[place])
+        if count + pips(laid) > MAX_COUNT:
             pile = count = 0
         if pile and view.laid_by[place] == OPPONENT:
             took = lay_points(pile, count, laid, book)

@@ -9,7 +9,6 @@ import math
 from typing import Any
 
 import numpy as np
-from crib_env.engine.table import NOBODY, has_won, is_discarding, side_of, sides
 
 from crib_env.agent import Agent
 from crib_env.cards import ACTIONS, FIRST_DISCARD, RANKS, SPLITS
@@ -17,6 +16,7 @@ from crib_env.engine.bits import cards_of_rank, derive, lowest, nth, size, witho
 from crib_env.engine.hidden import sample_hidden
 from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.play import legal_moves, move, playable, random_action, throws_two
+from crib_env.engine.table import NOBODY, has_won, is_discarding, side_of, sides
 from crib_env.errors import whole_number
 from crib_env.rules import RulesLike
 from crib_env.search import play_randomly
