@@ -1,9 +1,13 @@
 """Cribbage as an OpenSpiel game, on this engine. Importing this registers `crib_env_cribbage`.
 
-Chance picks the first dealer, deals six cards to seat 0 and six to seat 1, and cuts the starter.
+In the full game, chance picks the first dealer, deals each seat's cards one by one, then with
+three players the crib's, and after the discards cuts the starter. In a pegging game seat 0 leads,
+and chance deals each seat's ranks all at once, which keeps the tree small.
 """
 
-import json
+import functools
+import math
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -14,25 +18,43 @@ from crib_env.cards import (
     DECK,
     FIRST_DISCARD,
     NAMES,
+    RANKS,
     SPLITS,
-    card_names,
+    card_set,
     cards_in,
     discard_action,
 )
+from crib_env.engine.arrays import copied
+from crib_env.engine.bits import cards_of_rank, lowest, rank_of, size
 from crib_env.engine.jit import Array, kernel
-from crib_env.engine.play import NO_CARD, NOBODY, is_legal, step, throw, turn_up
-from crib_env.engine.scoring import rulebook
+from crib_env.engine.play import is_legal, move, throw, throws_two, turn_up
+from crib_env.engine.scoring import rank_choices, ranks_index, rulebook
+from crib_env.engine.table import (
+    NO_CARD,
+    NOBODY,
+    blank_games,
+    is_discarding,
+    is_over,
+    is_pegging_game,
+    other,
+)
+from crib_env.envs.openspiel_observers import ALL, Watcher, describe_show
+from crib_env.envs.rewards import WIN, pay_winner
 from crib_env.errors import CribError, IllegalMove, needs_extra
 from crib_env.game import Game
-from crib_env.observation import BASE_SIZE, Observer
-from crib_env.rules import Rules
+from crib_env.legality import legal_actions, why_illegal
+from crib_env.rules import TABLES, USUAL_TARGET, Rules
 from crib_env.search import determinize
-from crib_env.view import why_illegal
 
 with needs_extra("openspiel", "the OpenSpiel game"):
     import pyspiel
 
+__all__ = ["NAME", "CribbageGame", "CribbageState"]
+
 NAME = "crib_env_cribbage"
+_CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+_MOST_FOR_A_CARD = 14  # four of a rank, and 31
+_PARAMETERS = {"rules": "standard", "target": USUAL_TARGET, "players": 2}
 _TYPE = pyspiel.GameType(
     short_name=NAME,
     long_name="Cribbage, on the crib-env engine",
@@ -41,28 +63,26 @@ _TYPE = pyspiel.GameType(
     information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
     utility=pyspiel.GameType.Utility.ZERO_SUM,
     reward_model=pyspiel.GameType.RewardModel.TERMINAL,
-    max_num_players=2,
-    min_num_players=2,
+    max_num_players=max(TABLES),
+    min_num_players=min(TABLES),
     provides_information_state_string=True,
     provides_information_state_tensor=True,
     provides_observation_string=True,
     provides_observation_tensor=True,
-    parameter_specification={"rules": "standard", "target": 121},
+    parameter_specification=_PARAMETERS,
 )
 
 
 @kernel
 def _move(games: Array, action: int, books: Array) -> bool:
-    """As `engine.step`, but the starter and the next deal are left to chance nodes."""
+    """Make a move if it is legal, and leave the starter and the next deal to chance nodes."""
     game = games[0]
-    if not (0 <= action < ACTIONS and is_legal(game, action)):
+    if not is_legal(game, action):
         return False
-    if action >= FIRST_DISCARD:
-        throw(game, action - FIRST_DISCARD)
+    if is_discarding(game):
+        throw(game, action - FIRST_DISCARD if throws_two(game) else action)
     else:
-        step(game, action, books[0])
-        if game.starter == NO_CARD:
-            game.hand[0] = game.hand[1] = 0
+        move(game, action, books[0])
     return True
 
 
@@ -71,141 +91,217 @@ def _turn_up(games: Array, starter: int) -> None:
     turn_up(games[0], starter)
 
 
+@kernel
+def _next_player(games: Array) -> int:
+    """Once the cards are dealt."""
+    game = games[0]
+    if is_over(game):
+        return _TERMINAL
+    to_cut = is_discarding(game) and game.thrown[game.dealer] != 0
+    return _CHANCE if to_cut or game.turn == NOBODY else int(game.turn)
+
+
+@kernel
+def _pay(games: Array, paid: Array) -> None:
+    game = games[0]
+    if is_pegging_game(game):
+        for seat in range(2):
+            paid[seat] = game.need[other(seat)] - game.need[seat]
+    else:
+        pay_winner(game, WIN, paid)
+
+
+@functools.cache
+def _hands(cards: int) -> list[list[int]]:
+    """The ranks of each hand in a pegging game, whose place here is its chance outcome."""
+    return rank_choices(cards).tolist()  # type: ignore[no-any-return]
+
+
+@functools.lru_cache(maxsize=128)
+def _chances_of_hands(cards: int, pack: int) -> dict[int, float]:
+    left = [size(pack & cards_of_rank(rank)) for rank in range(len(RANKS))]
+    chances = {}
+    for outcome, ranks in enumerate(_hands(cards)):
+        if ways := math.prod(math.comb(left[rank], held) for rank, held in Counter(ranks).items()):
+            chances[outcome] = ways / math.comb(size(pack), cards)
+    return chances
+
+
+def _lots(rules: Rules) -> list[int]:
+    """How many cards go to each seat, and then to the crib if it takes any."""
+    return [rules.dealt] * rules.players + [1] * rules.dealt_to_crib
+
+
 class CribbageState(pyspiel.State):  # type: ignore[misc]
+    """A position. Its `observation_tensor` is what this package's agents take."""
+
     def __init__(self, game: "CribbageGame") -> None:
         super().__init__(game)
-        self.table = Game(0, dealer=0, rules=game.rules)
-        self.table.records["hand"], self.begun = 0, False
-        self.deal_began = 1  # where in the history
-        self.earlier = ""  # the finished deals, which both players have seen in full
+        self.rules = rules = game.rules
+        self.earlier: tuple[tuple[str, ...], ...] = ()  # each finished deal, from `describe_show`
+        self.has_dealer = rules.pegging_only
+        self._clear(dealer=1, needs=rules.target)
 
-    def _dealt(self) -> int:
-        record = self.table.records[0]
-        return int(np.bitwise_or.reduce(record["hand"] | record["kept"] | record["thrown"]))
+    def _clear(self, dealer: int, needs: Any) -> None:
+        """Make ready for a deal. Its cards stay out of the record until all are dealt."""
+        self.records = records = blank_games(1, self.rules)
+        records["need"], records["starter"] = needs, NO_CARD
+        records["dealer"], records["turn"] = dealer, (dealer + 1) % self.rules.players
+        self.dealt: tuple[int, ...] = ()
+        self._player, self._moves = _CHANCE, 0  # made in this deal, by players and by chance
 
     def current_player(self) -> int:
-        if self.is_terminal():
-            return int(pyspiel.PlayerId.TERMINAL)
-        record = self.table.records[0]
-        if record["starter"] == NO_CARD and (
-            record["thrown"].all() or self._dealt().bit_count() < 12
-        ):
-            return int(pyspiel.PlayerId.CHANCE)
-        return int(record["turn"])
+        return self._player
 
     def is_terminal(self) -> bool:
-        return bool(self.table.records["turn"][0] == NOBODY)
+        return self._player == _TERMINAL
 
     def returns(self) -> list[float]:
-        winner = self.table.winner
-        return [0.0 if winner is None else 1.0 if seat == winner else -1.0 for seat in (0, 1)]
+        """The margin in a pegging game; otherwise 1 for a win, which the losing sides share."""
+        paid = np.zeros(self.rules.players)
+        if self.is_terminal():
+            _pay(self.records, paid)
+        return paid.tolist()
 
     def _legal_actions(self, player: int) -> list[int]:
-        return self.table.legal_actions()
+        return legal_actions(self.records[0])
+
+    def _chances(self) -> dict[int, float]:
+        pack = DECK ^ card_set(self.dealt)
+        if self.rules.pegging_only:
+            return _chances_of_hands(self.rules.dealt, pack)
+        outcomes = cards_in(pack) if self.has_dealer else range(self.rules.players)
+        return dict.fromkeys(outcomes, 1 / len(outcomes))
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        outcomes = cards_in(DECK ^ self._dealt()) if self.begun else (0, 1)
-        return [(outcome, 1 / len(outcomes)) for outcome in outcomes]
+        return list(self._chances().items())
 
     def _apply_action(self, action: int) -> None:
-        records, dealt = self.table.records, self._dealt().bit_count()
-        if self.current_player() != pyspiel.PlayerId.CHANCE:
-            before = records[0].copy()
-            if not _move(records, action, rulebook(self.table.rules.name)):
-                raise IllegalMove(why_illegal(records[0], action))
-            if records["deal"][0] > before["deal"]:
-                laid, crib = [*before["played"][:7], action], cards_in(before["thrown"].sum())
-                self.earlier += (
-                    f"{card_names([*laid, before['starter'], *crib])} {before['laid_by'][:7]}\n"
-                )
-                self.deal_began = len(self.history()) + 1
-        elif action not in dict(self.chance_outcomes()):
+        if self._player != _CHANCE:
+            if not _move(self.records, action, rulebook(self.rules.name)):
+                raise IllegalMove(why_illegal(self.records[0], action))
+        elif action not in self._chances():
             raise IllegalMove(f"{action} is not a chance outcome here.")
-        elif not self.begun:
-            records["dealer"], records["turn"], self.begun = action, 1 - action, True
-        elif dealt < 12:
-            records["hand"][0, dealt // 6] |= 1 << action
+        elif not self.has_dealer:
+            self.has_dealer = True
+            self._clear(action, self.rules.target)
+            return
+        elif self.records["hand"].any():
+            _turn_up(self.records, action)
         else:
-            _turn_up(records, action)
+            self._deal(action)
+        self._moves += 1
+        if len(self.dealt) == sum(_lots(self.rules)):
+            self._player = _next_player(self.records)
+        if self._player == _CHANCE and self.records["turn"][0] == NOBODY:
+            record = self.records[0]
+            self.earlier += (describe_show(record),)
+            self._clear((record["dealer"] + 1) % self.rules.players, record["need"])
+
+    def _deal(self, outcome: int) -> None:
+        rules, records = self.rules, self.records
+        if rules.pegging_only:
+            for rank in _hands(rules.dealt)[outcome]:
+                self.dealt += (lowest(cards_of_rank(rank) & ~card_set(self.dealt)),)
+        else:
+            self.dealt += (outcome,)
+        if len(self.dealt) == sum(_lots(rules)):
+            for taker, cards in enumerate(_lots(rules)):
+                field = "hand" if taker < rules.players else "thrown"
+                records[field][0, taker] = card_set(self.dealt[taker * rules.dealt :][:cards])
+            if rules.pegging_only:
+                records["kept"] = records["hand"]
 
     def _action_to_string(self, player: int, action: int) -> str:
-        if player == pyspiel.PlayerId.CHANCE:
-            return f"Deal {NAMES[action]}" if self.begun else f"Seat {action} deals first"
-        return (
-            f"Lay {NAMES[action]}"
-            if action < FIRST_DISCARD
-            else f"Throw {SPLITS[action - FIRST_DISCARD]}"
-        )
+        rules = self.rules
+        if player == _CHANCE and rules.pegging_only:
+            return "Deal " + " ".join(RANKS[rank] for rank in _hands(rules.dealt)[action])
+        if player == _CHANCE:
+            return f"Deal {NAMES[action]}" if self.has_dealer else f"Seat {action} deals first"
+        if action >= FIRST_DISCARD:
+            return f"Throw {SPLITS[action - FIRST_DISCARD]}"
+        verb = "Throw" if rules.thrown == 1 and self.records["starter"][0] == NO_CARD else "Lay"
+        return f"{verb} {RANKS[rank_of(action)] if rules.pegging_only else NAMES[action]}"
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "CribbageState":
         """A state whose history, too, holds none of the true hidden cards."""
-        if self.current_player() < 0:
+        if self._player < 0:
             raise CribError("only a state in which a player is to move can be resampled.")
-        view = self.table.view(player)
+        view = Game.from_records(copied(self.records), self.rules).view(player)
         sample = determinize(view, int(sampler() * 2**53)).records[0]
-        hands = [cards_in(cards) for cards in sample["hand"] | sample["kept"] | sample["thrown"]]
-        order = 1 - sample["dealer"], sample["dealer"]
-        throws = [
-            discard_action(hands[seat], cards_in(sample["thrown"][seat]))
-            for seat in order
-            if sample["thrown"][seat]
-        ]
-        pegging = [] if view.starter is None else [view.starter, *view.played]
+        history = self.history()
+        public = len(view.played) + (view.starter is not None)  # the moves since the discards
+        before, since = history[: len(history) - self._moves], history[len(history) - public :]
         state: CribbageState = self.get_game().new_initial_state()
-        for action in [*self.history()[: self.deal_began], *hands[0], *hands[1], *throws, *pegging]:
+        for action in [*before, *_deal_and_discards(sample, self.rules), *since]:
             state.apply_action(action)
         return state
 
     def __str__(self) -> str:
-        return self.earlier + "\n".join(repr(self.table.view(seat)) for seat in (0, 1))
+        return Watcher(self.rules, recalls=True, public=True, private=ALL).string_from(self, 0)
 
 
-class _Watcher:
-    """The tensor is the environments' observation: earlier deals matter only through the scores."""
+def _deal_and_discards(record: Any, rules: Rules) -> list[int]:
+    """The actions that would deal a game's cards, and make the discards that it has had."""
+    if rules.pegging_only:
+        return [ranks_index(cards) for cards in record["kept"].tolist()]
+    seats, thrown = range(rules.players), record["thrown"].tolist()
+    hands = [cards_in(record["hand"][seat] | record["kept"][seat] | thrown[seat]) for seat in seats]
+    to_crib = cards_in(sum(thrown[rules.players :]))
+    in_turn = [(record["dealer"] + 1 + place) % rules.players for place in seats]
+    throws = [
+        discard_action(hands[seat], cards_in(thrown[seat])) for seat in in_turn if thrown[seat]
+    ]
+    return [*(card for hand in hands for card in hand), *to_crib, *throws]
 
-    def __init__(self, remembers: bool) -> None:
-        self.remembers, self.tensor = remembers, np.zeros(BASE_SIZE, np.float32)
-        self.dict = {"observation": self.tensor}
 
-    def set_from(self, state: CribbageState, player: int) -> None:
-        self.tensor[:] = Observer(state.table.rules.name, False).observe_one(
-            state.table.records, player
-        )[0]
-
-    def string_from(self, state: CribbageState, player: int) -> str:
-        view = json.dumps({"seat": player, **state.table.view(player).as_json()})
-        return state.earlier * self.remembers + view
+@functools.cache
+def _rules(rules: str, target: int, players: int) -> Rules:
+    # OpenSpiel fills in the default target, even for a game that takes none.
+    return Rules(rules, None if target == USUAL_TARGET else target, players)
 
 
 class CribbageGame(pyspiel.Game):  # type: ignore[misc]
+    """Its parameters are `rules` (a name), `target` and `players`."""
+
     def __init__(self, params: dict[str, Any] | None = None) -> None:
-        params = params or {}
-        rules = Rules(params.get("rules", "standard"), params.get("target", 121))
+        rules = _rules(**_PARAMETERS | (params or {}))
+        most = float(_MOST_FOR_A_CARD * rules.kept if rules.pegging_only else 1)
         info = pyspiel.GameInfo(
             num_distinct_actions=ACTIONS,
-            max_chance_outcomes=len(NAMES),
-            num_players=2,
-            min_utility=-1.0,
-            max_utility=1.0,
+            max_chance_outcomes=len(_hands(rules.dealt) if rules.pegging_only else NAMES),
+            num_players=rules.players,
+            min_utility=-most,
+            max_utility=most,
             utility_sum=0.0,
-            max_game_length=10 * 2 * rules.target,  # ten moves a deal, and each deal scores
+            max_game_length=_most_deals(rules) * rules.players * (rules.kept + bool(rules.thrown)),
         )
-        super().__init__(_TYPE, info, params)
+        super().__init__(_TYPE, info, params or {})
 
     @property
     def rules(self) -> Rules:
-        return Rules(
-            self.get_parameters().get("rules", "standard"), self.get_parameters().get("target", 121)
-        )
+        return _rules(**_PARAMETERS | self.get_parameters())
 
     def new_initial_state(self) -> CribbageState:
         return CribbageState(self)
 
     def max_chance_nodes_in_history(self) -> int:
-        return 1 + 13 * 2 * self.rules.target
+        rules = self.rules
+        return 2 if rules.pegging_only else 1 + (sum(_lots(rules)) + 1) * _most_deals(rules)
 
-    def make_py_observer(self, kind: Any = None, params: Any = None) -> _Watcher:
-        return _Watcher(remembers=bool(kind and kind.perfect_recall))
+    def make_py_observer(self, kind: Any = None, params: Any = None) -> Watcher:
+        """`kind` is an `IIGObservationType`, all of whose parts are honoured."""
+        if isinstance(kind, dict):  # as OpenSpiel calls it when it asks for the default
+            kind, params = None, kind
+        if params:
+            raise CribError(f"the observers take no parameters, but were given {params}.")
+        kind = kind or pyspiel.IIGObservationType(perfect_recall=False)
+        return Watcher(self.rules, kind.perfect_recall, kind.public_info, kind.private_info.name)
+
+
+def _most_deals(rules: Rules) -> int:
+    """Each deal scores, if only for the last card."""
+    return 1 if rules.pegging_only else rules.sides * rules.target
 
 
 pyspiel.register_game(_TYPE, CribbageGame)
