@@ -1,4 +1,7 @@
-"""The Gymnasium environments: one seat against an opponent, in one game or in many."""
+"""The Gymnasium environments: one seat among agents, in one game or in many.
+
+`gymnasium.make("crib_agents:Cribbage-v0")` and `make_vec` make these, and take agents by name.
+"""
 
 from typing import Any
 
@@ -8,17 +11,48 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from crib_env.cards import ACTIONS
-from crib_env.engine.jit import Array
-from crib_env.envs.opponents import Tables
+from crib_env.engine.jit import Array, kernel
+from crib_env.engine.table import sides, winner_of
+from crib_env.envs import spaces
 from crib_env.envs.options import Options
-from crib_env.envs.spaces import observation_space
+from crib_env.envs.tables import LEARNER, Loader, Seeds, Tables, load_object
 from crib_env.errors import CribError
-from crib_env.game import as_action
+from crib_env.legality import as_action
+from crib_env.observation import states_of
 from crib_env.render.renderer import RENDER_METADATA, Renderer
+
+__all__ = ["Seated", "SingleSeatEnv", "SingleSeatVectorEnv"]
+
+STANDINGS = "score", "opponent_score", "winner"
+
+
+@kernel
+def _standings(games: Array, target: int) -> Array:
+    """(3, N): the learner's score, the best of the other sides', and the side that has won."""
+    found = np.empty((len(STANDINGS), len(games)), np.int64)
+    for row in range(len(games)):
+        game, least = games[row], target
+        for side in range(LEARNER + 1, sides(game)):
+            least = min(least, game.need[side])
+        found[0, row], found[1, row] = target - game.need[LEARNER], target - least
+        found[2, row] = winner_of(game)
+    return found
 
 
 class Seated:
-    """What the single-seat environments share. `options` are those of every environment."""
+    """What the one-seat environments share. The learner has seat 0.
+
+    Args:
+        opponent: The agent in every seat of the other sides, or a dict from each such seat to an
+            agent, or a list of those from which each game draws one.
+        partner: The same for the learner's side: the seat opposite with four players and, with
+            `only`, the learner's own seat in the other phase.
+        only: "discard" or "pegging", for a learner that plays just that phase.
+        render_mode: None, "ansi", "rgb_array" or "human".
+        render_seat: The seat whose view is drawn, or "all" to show every card.
+        options: `rules`, `players`, `reward`, `episode`, `features`, `last_deal` and `on_illegal`,
+            as for `crib_env.env`.
+    """
 
     def _sit(
         self,
@@ -29,12 +63,32 @@ class Seated:
         only: str | None = None,
         render_mode: str | None = None,
         render_seat: int | str = 0,
+        load: Loader = load_object,
         **options: Any,
     ) -> None:
-        self.tables = Tables(size, opponent, Options(**options), partner, only)
-        self.render_mode, self._renderer = render_mode, Renderer(render_mode, render_seat)
-        self.tables.watching = render_mode is not None
+        self.tables = tables = Tables(size, opponent, Options(**options), partner, only, load)
+        self._renderer = Renderer(render_mode, render_seat, tables.options.rules.players)
+        self.render_mode = render_mode
+        tables.watching = 0 if render_mode is None else 1 if render_mode == "human" else tables.size
         self._mask: Array | None = None
+
+    @property
+    def opponent(self) -> Any:
+        """As it was given. Set it to swap the opponent in every game, from its next move."""
+        return self.tables.pool("opponent").given(0)
+
+    @opponent.setter
+    def opponent(self, agent: Any) -> None:
+        self.tables.swap("opponent", agent, np.arange(self.tables.size))
+
+    @property
+    def partner(self) -> Any:
+        """As `opponent`, where there is a partner."""
+        return self.tables.pool("partner").given(0)
+
+    @partner.setter
+    def partner(self, agent: Any) -> None:
+        self.tables.swap("partner", agent, np.arange(self.tables.size))
 
     def action_masks(self) -> Array:
         """The legal actions now, as sb3-contrib asks for them."""
@@ -42,97 +96,139 @@ class Seated:
             raise CribError("call reset() first.")
         return self._mask.astype(bool)
 
+    def state(self) -> Array:
+        """Every card of each game, for a critic and never for an agent. See `state_layout`."""
+        return states_of(self.tables.games)
+
+    def _standings(self, games: Array) -> Array:
+        return _standings(games, self.tables.options.rules.target)
+
+    def _show(self) -> None:
+        self._renderer.show(self.tables.watched.get(0))
+
+    def _frame(self, row: int) -> Any:
+        """A window has room for one game, which is the first."""
+        if self.render_mode == "human" and row > 0:
+            return None
+        return self._renderer.render(self.tables.watched.get(row))
+
     def _close(self) -> None:
         self.tables.close()
         self._renderer.close()
 
 
+# A finished game's mask is all ones, because a vector environment ignores its next action, and an
+# empty mask would break a softmax.
+
+
 class SingleSeatEnv(Seated, gymnasium.Env[Array, Any]):
+    """One game. The options are those of `Seated`."""
+
     metadata = RENDER_METADATA
 
     def __init__(self, opponent: Any, **options: Any) -> None:
         self._sit(1, opponent, **options)
-        self.observation_space = observation_space(self.tables.options.observer)
+        self.observation_space = spaces.observation_space(self.tables.options.observer)
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
+        self.state_space = spaces.state_space(self.tables.options.rules)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        self.tables.reset(seed, options)
+        """Begin a game. The options are `dealer`, `scores` and `deals`, as for `Game`."""
+        self.tables.reset([seed], [options])
         super().reset(seed=None if seed is None else int(seed))
         return self._look()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """The learner's move, and every other seat's until its next."""
         if self.tables.over[0]:
             raise CribError("the episode is over. Call reset().")
         reward = float(self.tables.step([as_action(action)])[0])
         observation, info = self._look()
-        if over := bool(self.tables.over[0]):
-            info["is_success"] = info["score"] > info["opponent_score"]
-        return observation, reward, over, False, info
+        return observation, reward, "is_success" in info, False, info
 
     def _look(self) -> tuple[Array, dict[str, Any]]:
         tables = self.tables
-        observation, self._mask = tables.options.observer.observe_one(tables.games, 0)
-        own, theirs = tables.scores[0].tolist()
-        self._renderer.show(tables.watched)
-        return observation, {
-            "action_mask": self._mask.copy(),
-            "score": own,
-            "opponent_score": theirs,
-            "illegal_move": bool(tables.illegal[0]),
-        }
+        observations, masks = tables.observe()
+        own, theirs, winner = self._standings(tables.games).ravel().tolist()
+        info = {"score": own, "opponent_score": theirs, "winner": winner}
+        if tables.over[0]:
+            masks[:], info["is_success"] = 1, own > theirs
+        self._mask = masks[0]
+        info["action_mask"], info["illegal_move"] = self._mask.copy(), bool(tables.illegal[0])
+        self._show()
+        return observations[0], info
+
+    def state(self) -> Array:
+        """Every card, for a critic and never for an agent. `state_layout` names its fields."""
+        state: Array = super().state()[0]
+        return state
 
     def render(self) -> Any:
-        return self._renderer.render(self.tables.watched)
+        return self._frame(0)
 
     def close(self) -> None:
         self._close()
 
 
 class SingleSeatVectorEnv(Seated, VectorEnv[Array, Array, Array]):
-    """A finished game restarts on the next step, whose action it ignores."""
+    """Many games. A finished one restarts on the next step, whose action it ignores."""
 
     def __init__(self, num_envs: int, opponent: Any, **options: Any) -> None:
         self._sit(num_envs, opponent, **options)
         self.metadata = {**RENDER_METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}
         self.num_envs = self.tables.size
-        self.single_observation_space = observation_space(self.tables.options.observer)
+        self.single_observation_space = spaces.observation_space(self.tables.options.observer)
         self.single_action_space = gymnasium.spaces.Discrete(ACTIONS)
+        self.single_state_space = spaces.state_space(self.tables.options.rules)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
+    @property
+    def state_space(self) -> gymnasium.Space[Any]:
+        """The space of `state()`. That of one game's is `single_state_space`."""
+        return batch_space(self.single_state_space, self.num_envs)
+
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        self.tables.reset(seed, options)
-        super().reset(seed=None if seed is None else int(seed))
-        return self._look()
+        """Begin every game, or those that the option `reset_mask` marks.
+
+        A list has a seed, or None, for each game, which then has the single environment's cards.
+        """
+        options = dict(options or {})
+        chosen = np.array(options.pop("reset_mask", np.ones(self.num_envs, bool)))
+        if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
+            wanted, given = f"{self.num_envs:,} booleans", f"{chosen.dtype} {chosen.shape}"
+            raise CribError(f"reset_mask must be {wanted}, not {given}.")
+        self.tables.reset(seed, options, chosen.nonzero()[0])
+        super().reset(seed=int(seed) if isinstance(seed, int | np.integer) else None)
+        return self._look(chosen)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        """The learner's move in each game, and every other seat's until its next."""
         finished = self.tables.over.nonzero()[0]
         rewards = self.tables.step(actions)
         self.tables.restart(finished)
-        observations, info = self._look()
-        return observations, rewards, self.tables.over, np.zeros(self.num_envs, bool), info
+        observations, info = self._look(np.ones(self.num_envs, bool))
+        if (over := self.tables.over).any():
+            info["is_success"] = over & (info["score"] > info["opponent_score"])
+            info["_is_success"] = over.copy()
+        return observations, rewards, over, np.zeros(self.num_envs, bool), info
 
-    def _look(self) -> tuple[Array, dict[str, Any]]:
+    def _look(self, reported: Array) -> tuple[Array, dict[str, Any]]:
         tables = self.tables
         observations, self._mask = tables.observe()
-        self._mask[tables.over] = 1  # any action will do, and an empty mask would break a softmax
-        scores = tables.scores
-        info = {
-            "action_mask": self._mask.copy(),
-            "score": scores[:, 0],
-            "opponent_score": scores[:, 1],
-            "illegal_move": tables.illegal.copy(),
-        }
-        self._renderer.show(tables.watched)
-        return observations, info | {f"_{key}": np.ones(self.num_envs, bool) for key in info}
+        self._mask[tables.over] = 1
+        info = dict(zip(STANDINGS, self._standings(tables.games), strict=True))
+        info |= {"action_mask": self._mask.copy(), "illegal_move": tables.illegal.copy()}
+        self._show()
+        return observations, info | {f"_{key}": reported.copy() for key in info}
 
     def render(self) -> Any:
-        frame = self._renderer.render(self.tables.watched)
-        return None if frame is None else (frame,)
+        """A frame for each game."""
+        return tuple(map(self._frame, range(self.num_envs))) if self.render_mode else None
 
     def close_extras(self, **kwargs: Any) -> None:
         self._close()

@@ -1,35 +1,28 @@
-"""The single-seat environments, with agents given by name."""
+"""The one-seat environments, with agents in any form that `load` takes."""
 
 from typing import Any
 
 from crib_agents.loading import load
+from crib_env.rules import as_rules
 from crib_env.single import SingleSeatEnv, SingleSeatVectorEnv
 
+_DEFAULT = "builtin:greedy"
 
-def with_agents_loaded(
-    opponent: Any = "greedy", partner: Any = None, **options: Any
-) -> dict[str, Any]:
-    """The same arguments, with each name or path turned into an agent."""
 
-    def seat(agent: Any) -> Any:
-        # The environment seats a plain function itself, with the learner's kind of observation.
-        return (
-            agent
-            if agent is None or callable(agent)
-            else load(agent, options.get("rules", "standard"))
-        )
-
-    several = isinstance(opponent, list | tuple)
-    opponents = [seat(each) for each in (opponent if several else [opponent])]
-    return {"opponent": opponents, "partner": seat(partner), **options}
+def with_default_agents(**options: Any) -> dict[str, Any]:
+    """The same arguments, with `greedy` in the seats that they leave empty, and with `load`."""
+    rules = as_rules(options.get("rules", "standard"), options.get("players"))
+    if options.get("partner") is None and rules.players > rules.sides:
+        options["partner"] = _DEFAULT
+    return {"opponent": _DEFAULT, "load": load} | options
 
 
 def make_env(**options: Any) -> SingleSeatEnv:
-    return SingleSeatEnv(**with_agents_loaded(**options))
+    return SingleSeatEnv(**with_default_agents(**options))
 
 
 def make_vector_env(num_envs: int, **options: Any) -> SingleSeatVectorEnv:
-    return SingleSeatVectorEnv(num_envs, **with_agents_loaded(**options))
+    return SingleSeatVectorEnv(num_envs, **with_default_agents(**options))
 
 
 make_env.metadata = SingleSeatEnv.metadata  # type: ignore[attr-defined]  # read by gymnasium.make
