@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+from numba.core.types.misc import unliteral
 from numpy.typing import NDArray
 
 from crib_env.engine.interpreted import interpreted
@@ -12,6 +13,8 @@ from crib_env.engine.kernel_cache import KernelCache
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of a structured array, read by field name
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -22,6 +25,9 @@ def kernel(function: Function) -> Function:
     """
     if numba.config.DISABLE_JIT:
         return cast(Function, interpreted(function))
-    compiled = numba.njit(nogil=True, error_model="numpy", forceinline=True)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
     compiled._cache = KernelCache(compiled)  # where `cache=True` would put Numba's own
+    # Numba would compile a kernel again for each constant that another passes to it.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda types, named: template(tuple(map(unliteral, types)), named)
     return cast(Function, compiled)
