@@ -10,6 +10,7 @@ from crib_agents.agent_files import read_agent
 from crib_agents.neural.search import SearchingAgent
 from crib_agents.neural.value_agent import ValueAgent
 from crib_agents.scripted.baselines import Greedy, Random
+from crib_agents.scripted.beginner import Beginner
 from crib_agents.scripted.expert import Expert
 from crib_agents.scripted.ismcts import ISMCTS
 from crib_env.agent import Agent
@@ -44,6 +45,7 @@ def equilibrium(rules: Rules) -> Agent:
 
 MAKERS: dict[str, Callable[[Rules], Agent]] = {
     "random": Random,
+    "beginner": Beginner,
     "greedy": Greedy,
     "expert": Expert,
     "ismcts": ISMCTS,
