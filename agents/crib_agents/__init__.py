@@ -6,7 +6,8 @@ from crib_agents.arena.match import match
 from crib_agents.arena.result import MatchResult
 from crib_agents.arena.tournament import Tournament, TournamentFailure, tournament
 from crib_agents.built_in import BUILT_IN
-from crib_agents.coach.advice import Advice, Mistake, hint, review
+from crib_agents.coach.advice import Advice, hint
+from crib_agents.coach.reviews import Mistake, review
 from crib_agents.combining import combine
 from crib_agents.exact.scores import Exploitability, Margin, expected_margin, exploitability
 from crib_agents.exact.solving import Solution, solve

@@ -1,8 +1,12 @@
+import itertools
+
 import numpy as np
 import pytest
 
 from crib_agents import hint, load, review
-from crib_env import CribError, Game, card_names
+from crib_agents.coach.reviews import verdict
+from crib_env import CribError, Game, Rules, card_names
+from crib_env.engine.scoring import points_table, rank_choices, rulebook
 from playing import DEAL, after, observe, random_game
 
 
@@ -79,3 +83,64 @@ def test_review_has_nothing_to_say_to_the_champion():
     while game.turn is not None:
         game.step(champion.act(observe(game)))
     assert review(game) == []
+
+
+@pytest.mark.parametrize(
+    ("position", "cards", "reason"),
+    [
+        ({"hand": "9H 9C TD JS KD 2C"}, "2C KD", "keeps a double run: at least 8"),
+        ({"hand": "9H 9C TD JS KD 5C", "dealer": False}, "5C KD", "gives their crib a fifteen"),
+        (
+            {"hand": "5H KD QC 3S"},
+            "5H",
+            "any of 14 unseen cards makes fifteen",
+        ),
+        ({"hand": "5H 9D 2C 3S", "played": "KC", "scores": (119, 0)}, "5H", "certain to go out"),
+        (
+            {"hand": "9H 7C TC 8C 4D JS", "dealer": False, "scores": (115, 80)},
+            "4D JS",
+            "you need 6, and count first",
+        ),
+    ],
+)
+def test_reasons_in_a_players_words(position, cards, reason):
+    assert (
+        reason in next(each for each in hint(**position) if card_names(each.cards) == cards).reasons
+    )
+
+
+def test_chances_follow_the_board():
+    chances = [hint("5H 5C 6D 7S KD 2C", scores=(own, 70))[0].win_chance for own in (30, 65, 105)]
+    assert 0 < chances[0] < 0.15 < 0.4 < chances[1] < 0.7 < 0.95 < chances[2] <= 1
+
+
+def test_without_suits_there_are_no_flushes_or_nobs():
+    bare = next(each for each in hint("2-4-6-J-J-8") if card_names(each.cards)[::3] == "JJ")
+    ranks = [1, 3, 5, 7, 10, 10]
+    unseen = [rank for rank in range(13) for _ in range(4 - ranks.count(rank))]
+    show, by_rank = points_table(4, rulebook("standard")), rank_choices(4).tolist()
+    cribs = [
+        show[by_rank.index(sorted([10, 10, first, second])), starter]
+        for first, second, starter in itertools.combinations(unseen, 3)
+    ]
+    assert not bare.with_suits
+    assert bare.mean_hand == pytest.approx(show[by_rank.index(ranks[:4]), unseen].mean())
+    assert bare.mean_crib == pytest.approx(np.mean(cribs))
+
+
+def test_a_verdict_adds_up_one_seats_mistakes():
+    game = random_game(4)
+    mistakes, own = review(game), review(game, seat=1)
+    found = verdict(game, 1, mistakes)
+    assert (found.grade, found.mistakes) == ("costly", len(own))
+    assert found.discard_cost + found.pegging_cost == pytest.approx(sum(m.chosen.cost for m in own))
+    assert found.deals < found.mistakes < found.decisions < len(game.history) / 2
+    assert verdict(game, 1, []).grade == "excellent"
+
+
+@pytest.mark.parametrize("rules", [Rules(players=3), Rules("pegging-4")], ids=str)
+def test_other_games_are_refused(rules):
+    game = Game(0, rules=rules)
+    for ask in lambda: hint(game.view(game.turn)), lambda: review(game):
+        with pytest.raises(CribError, match=r"two players only|the full game"):
+            ask()
