@@ -1,61 +1,69 @@
 """Commands that count, advise and look back."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from crib_cli.common import AsJson, RuleSet, Scores, Target, say, say_json, say_table
+from crib_cli.common import AsJson, Target, say, say_json
 
 if TYPE_CHECKING:
     from crib_agents import Advice
-    from crib_env import Item
+    from crib_env import Game
 
-Hand = Annotated[list[str], Argument(help="Cards as you like, such as 5H 10d J♠.")]
-RecordFile = Annotated[Path, Argument(help="From `crib play` or `crib eval --record`.")]
+Hand = Annotated[
+    list[str], Argument(help="Cards as you like: 5H 10d J♠, or A-2-7-9 with no suits.")
+]
+Scoring = Annotated[str, Option("--rules", help="standard or beginner.")]
+RecordFile = Annotated[
+    Path | None,
+    Argument(help="From `crib play` or `crib eval --record`; by default your latest game."),
+]
 GameNumber = Annotated[int, Option("--game", help="Which game of the file.")]
 
 
 def score(
     cards: Hand,
-    starter: Annotated[str, Option(help="The card that was turned up.")],
+    starter: Annotated[
+        str | None, Option(help="The card that was turned up; by default the last of five.")
+    ] = None,
     crib: Annotated[bool, Option("--crib", help="Count it as the crib.")] = False,
-    rules: RuleSet = "standard",
+    rules: Scoring = "standard",
     as_json: AsJson = False,
 ) -> None:
     """Count a hand."""
-    from crib_env import score_hand
-    from crib_env.render.text import cards_label, coloured
+    from crib_cli.coaching import NO_SUITS
+    from crib_env import BadCard, score_hand
+    from crib_env.notation import card_words, parse_groups
+    from crib_env.render.text import coloured, count_lines
 
-    count = score_hand(" ".join(cards), starter, crib, rules)
+    words = card_words(" ".join(cards))
+    if starter is None and len(words) != 5:
+        raise BadCard(f"give four cards and the starter, last or as --starter, not {len(words)}.")
+    (cut, hand), with_suits = parse_groups(words.pop() if starter is None else starter, words)
+    count = score_hand(hand, cut, crib, rules)
+    count = count if with_suits else count.without_suits()
     if as_json:
-        items = [_with_card_names(item) for item in count.items]
-        say_json({"points": count.points, "aloud": str(count), "items": items})
+        items = [item._asdict() | {"cards": _names(item.cards, with_suits)} for item in count.items]
+        said = {"points": count.points, "aloud": str(count)}
+        say_json(said | {"items": items, "with_suits": with_suits})
         return
     say(f"{count.points}: {count}.")
-    for item in count.items:
-        say(coloured(f"{item.points:4}  {item.kind:16} {cards_label(item.cards)}"))
+    for line in count_lines(count, with_suits):
+        say(coloured(line))
+    if not with_suits:
+        say(NO_SUITS)
 
 
-def _with_card_names(record: "Advice | Item") -> dict[str, Any]:
+def _names(cards: Sequence[int], with_suits: bool) -> list[str]:
     from crib_env import card_names
 
-    return record._asdict() | {"cards": card_names(record.cards).split()}
+    return [name if with_suits else name[0] for name in card_names(cards).split()]
 
 
-def say_advice(advice: "list[Advice]") -> None:
-    from crib_env.render.text import cards_label, coloured
-
-    discarding, rows = advice[0].points is None, []
-    for each in advice:
-        facts = (
-            [f"{each.mean_hand:.2f}", f"{each.mean_crib:.2f}"] if discarding else [str(each.points)]
-        )
-        rows.append(
-            [coloured(cards_label(each.cards)), *facts, f"{each.cost:.2f}", f"{each.win_cost:.2%}"]
-        )
-    headings = ["throw", "mean hand", "mean crib"] if discarding else ["lay", "scores"]
-    say_table([*headings, "cost in points", "in wins"], rows)
+def _as_json(advice: "Advice") -> dict[str, Any]:
+    return advice._asdict() | {"cards": _names(advice.cards, advice.with_suits)}
 
 
 def hint(
@@ -63,19 +71,22 @@ def hint(
     dealer: Annotated[
         bool | None, Option("--dealer/--pone", help="Whether the crib is yours.")
     ] = None,
-    scores: Scores = (0, 0),
+    scores: Annotated[
+        tuple[int, int], Option(metavar="OWN OTHER", help="The scores as they stand.")
+    ] = (0, 0),
     played: Annotated[str, Option(help="Every card laid in this deal, in order.")] = "",
     mine: Annotated[
         str | None, Option(help="Which of those were yours, if that is unclear.")
     ] = None,
     starter: Annotated[str | None, Option(help="The card that was turned up.")] = None,
     discards: Annotated[str, Option(help="The two that you threw.")] = "",
-    rules: RuleSet = "standard",
-    target: Target = 121,
+    rules: Scoring = "standard",
+    target: Target = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rank the discards of six cards, or the legal cards of fewer."""
+    """Rank the discards of six cards, or the legal cards of fewer, and say why."""
     import crib_agents
+    from crib_cli.coaching import NO_SUITS, say_advice
     from crib_env import Rules
 
     advice = crib_agents.hint(
@@ -89,76 +100,80 @@ def hint(
         rules=Rules(rules, target),
     )
     if as_json:
-        say_json({"choices": [_with_card_names(each) for each in advice]})
+        say_json({"choices": [_as_json(each) for each in advice]})
         return
     if advice[0].points is None:
-        crib = "The opponent's crib" if dealer is False else "Your crib (--pone for the opponent's)"
-        say(f"{crib}, at {scores[0]} to {scores[1]}.")
+        crib = "Their crib" if dealer is False else "Your crib (--pone for theirs)"
+        say(f"{crib}, at {scores[0]} to {scores[1]}. Cost, hand and crib are mean points.")
     say_advice(advice)
+    if not advice[0].with_suits:
+        say(NO_SUITS)
+
+
+def _recorded(path: Path | None, number: int) -> "tuple[Game, list[str], int | None]":
+    """A game, what to call its seats, and the seat of the person who played it, if one did."""
+    from crib_cli.play.saved import latest_file, person_in
+    from crib_env import read_record
+    from crib_env.render.words import table_names
+
+    record = read_record(path or latest_file(), number)
+    return record.game, table_names(record.players, person_in(record)), person_in(record)
 
 
 def review(
-    record: RecordFile,
+    record: RecordFile = None,
     game: GameNumber = 1,
     seat: Annotated[int | None, Option(help="0 or 1; by default yours, or else both.")] = None,
     top: Annotated[int, Option(min=1, help="How many decisions to list.")] = 5,
     as_json: AsJson = False,
 ) -> None:
-    """List a game's costliest decisions, with the better move."""
-    import crib_agents
-    from crib_env import read_record
-    from crib_env.render.text import YOU, cards_label, coloured, short_name
+    """List a game's costliest decisions, with the better move and why, and judge the whole."""
+    from crib_agents.coach import reviews
+    from crib_cli.coaching import say_mistake, say_verdicts
 
-    played, names, _ = read_record(record, game)
-    mistakes = crib_agents.review(
-        played, names.index(YOU) if seat is None and YOU in names else seat
-    )[:top]
+    played, names, person = _recorded(record, game)
+    seat = person if seat is None else seat
+    mistakes = reviews.review(played, seat)
+    seats = range(played.rules.players) if seat is None else [seat]
+    verdicts = [reviews.verdict(played, each, mistakes) for each in seats]
+    undone = [taken.move for taken in played.undone]
     if as_json:
         listed = [
             {
                 "move": move,
                 "seat": view.seat,
                 "view": view.as_json(),
-                "chosen": _with_card_names(chosen),
-                "better": _with_card_names(better),
+                "chosen": _as_json(chosen),
+                "better": _as_json(better),
             }
-            for move, view, chosen, better in mistakes
+            for move, view, chosen, better in mistakes[:top]
         ]
-        say_json({"mistakes": listed})
+        judged = [each._asdict() for each in verdicts]
+        say_json({"mistakes": listed, "verdicts": judged, "undone": undone})
         return
-    for move, view, chosen, better in mistakes:
-        role, (own, theirs) = "dealer" if view.dealer else "pone", view.scores
-        on = f", on {cards_label(view.pile)} (count {view.count})" if view.pile else ""
-        did = "Threw" if view.starter is None else "Laid" if view.pile else "Led"
-        say(
-            f"Move {move}: {short_name(names[view.seat])}, as {role} at {own} to {theirs}",
-            style="bold",
-        )
-        say(coloured(f"  Held {cards_label(view.hand)}{on}."))
-        say(
-            coloured(
-                f"  {did} {cards_label(chosen.cards)}; {cards_label(better.cards)} was better"
-            ),
-            end=" ",
-        )
-        say(f"by {chosen.cost:.2f} points, or {chosen.win_cost:.1%} of a win.")
-    if not mistakes:
-        say("The champion would have made the same moves.")
+    for mistake in mistakes[:top]:
+        say_mistake(mistake, names[mistake.view.seat], mistake.move in undone)
+    say_verdicts(played, names, verdicts)
 
 
 def replay(
-    record: RecordFile,
+    record: RecordFile = None,
     game: GameNumber = 1,
-    seat: Annotated[int | None, Option(min=0, max=1, help="Show only what this seat saw.")] = None,
+    seat: Annotated[int | None, Option(help="Show only what this seat saw.")] = None,
     gif: Annotated[Path | None, Option(help="Draw it into this new file instead.")] = None,
+    seconds: Annotated[
+        int | None, Option(help="How long the GIF lasts; by default a minute at most.")
+    ] = None,
 ) -> None:
     """Tell a recorded game again, as text or as a GIF."""
-    from crib_env import read_record
+    from crib_env import CribError
     from crib_env.render.replay import replay_gif, replay_text
     from crib_env.render.text import coloured
 
-    played, names, _ = read_record(record, game)
+    if seconds is not None and not gif:
+        raise CribError("--seconds is the length of a GIF, so it needs --gif FILE.")
+    played, names, _ = _recorded(record, game)
     if gif:
-        replay_gif(played, gif, names, seat)
+        replay_gif(played, gif, names, seat, seconds)
     else:
         say(*map(coloured, replay_text(played, names, seat)), sep="\n")

@@ -9,8 +9,10 @@ import filelock
 
 from crib_env.errors import BadFile, CribError
 from crib_env.records import GameRecord, read_records
+from crib_env.render.words import YOU
 
 FOLDER = Path("crib-games")
+PERSON = 0  # the seat
 
 
 def new_file(path: Path | None) -> Path:
@@ -49,6 +51,18 @@ def unfinished_game(path: Path) -> GameRecord:
     records = list(itertools.islice(read_records(path), 2))
     if len(records) != 1 or len(path.read_bytes().strip().splitlines()) != 1:
         raise BadFile(f"{path} must hold exactly one game to be resumed.")
+    records[0].game.deal_on()
     if records[0].game.turn is None:
         raise CribError(f"the game in {path} is over. See `crib review {path}`.")
+    if person_in(records[0]) not in (None, PERSON):
+        raise CribError(
+            f"the person in {path} is not in seat {PERSON}, where `crib play` seats you."
+        )
     return records[0]
+
+
+def person_in(record: GameRecord) -> int | None:
+    """The seat that a person played. The first release's records show it only by its name."""
+    if record.person is None and YOU in record.players:
+        return record.players.index(YOU)
+    return record.person

@@ -5,10 +5,11 @@ import math
 
 import pygame
 
-from crib_env.cards import JACK, Card
+from crib_env.cards import JACK, SUITS, Card
+from crib_env.engine.bits import rank_of, suit_of
 from crib_env.errors import CribError
 from crib_env.render.scene import FACE_DOWN
-from crib_env.render.text import rank_label
+from crib_env.render.words import rank_label
 
 if not getattr(pygame, "IS_CE", False):
     raise CribError(
@@ -39,17 +40,21 @@ _PIPS: list[list[tuple[float, float]]] = [
 ]
 
 
-@functools.lru_cache(512)
-def lettering(text: str, size: int, colour: Colour, width: int = 0) -> pygame.Surface:
-    """Wrapped to `width`, if one is given. No font is kept, since `pygame.quit` would spoil it."""
+def ink_of(suit: int) -> Colour:
+    return RED if SUITS[suit] in "DH" else BLACK
+
+
+@functools.lru_cache(1024)
+def lettering(text: str, size: int, colour: Colour) -> pygame.Surface:
+    """No font is kept, since `pygame.quit` would spoil it."""
     pygame.font.init()
-    return pygame.font.Font(None, size).render(text, True, colour, None, width)
+    return pygame.font.Font(None, size).render(text, True, colour)
 
 
 @functools.cache
-def _pip(suit: int, size: int) -> pygame.Surface:
+def pip(suit: int, size: int) -> pygame.Surface:
     picture = pygame.Surface((200, 200), pygame.SRCALPHA)
-    ink = RED if suit in (1, 2) else BLACK
+    ink = ink_of(suit)
     picture.fill((*ink, 0))
     turns = [step * math.tau / 80 for step in range(80)]
     heart = [
@@ -78,7 +83,7 @@ def _pip(suit: int, size: int) -> pygame.Surface:
 
 def _draw_court(face: pygame.Surface, rank: int, suit: int) -> None:
     """The upper half of a jack, queen or king."""
-    robe, trim = (RED, BLUE) if suit in (1, 2) else (BLUE, RED)
+    robe, trim = (RED, BLUE) if ink_of(suit) == RED else (BLUE, RED)
     draw, hair = pygame.draw, (GOLD, (120, 70, 30), (170, 170, 176))[rank - JACK]
     draw.polygon(face, robe, [(76, 224), (84, 184), (136, 158), (184, 158), (236, 184), (244, 224)])
     draw.polygon(face, GOLD, [(128, 162), (192, 162), (176, 224), (144, 224)])
@@ -99,7 +104,7 @@ def _draw_court(face: pygame.Surface, rank: int, suit: int) -> None:
         points = [(126, 102), (116, 60), (142, 82), (160, 54), (178, 82), (204, 60), (194, 102)]
         draw.polygon(face, GOLD, points)
         draw.circle(face, robe, (160, 90), 6)
-    face.blit(_pip(suit, 36), (80, 112))
+    face.blit(pip(suit, 36), (80, 112))
 
 
 @functools.cache
@@ -115,20 +120,20 @@ def card_picture(card: Card) -> pygame.Surface:
                 pygame.draw.line(picture, (120, 150, 210), (top, 0), (top + lean, edge.height), 5)
         picture.set_clip(None)
     else:
-        rank, suit = divmod(card, 4)
+        rank, suit = rank_of(card), suit_of(card)
         half = pygame.Surface(edge.size, pygame.SRCALPHA)
-        label = lettering(
-            rank_label(card), 76 if rank == 9 else 92, RED if suit in (1, 2) else BLACK
-        )
+        label = lettering(rank_label(card), 76 if rank == 9 else 92, ink_of(suit))
         half.blit(label, label.get_rect(center=(40, 50)))
-        half.blit(_pip(suit, 44), (18, 80))
+        half.blit(pip(suit, 44), (18, 80))
         if rank >= JACK:
             pygame.draw.rect(picture, (250, 238, 200), edge.inflate(-148, -88))
             pygame.draw.rect(picture, BLUE, edge.inflate(-148, -88), 3)
             _draw_court(half, rank, suit)
         picture.blits([(half, (0, 0)), (pygame.transform.rotate(half, 180), (0, 0))])
         for x, y in _PIPS[rank] if rank < JACK else []:
-            pip = pygame.transform.flip(_pip(suit, 64 if rank else 140), False, y > 0)
-            picture.blit(pip, pip.get_rect(center=(edge.centerx + 54 * x, edge.centery + 136 * y)))
+            mark = pygame.transform.flip(pip(suit, 64 if rank else 140), False, y > 0)
+            picture.blit(
+                mark, mark.get_rect(center=(edge.centerx + 54 * x, edge.centery + 136 * y))
+            )
     pygame.draw.rect(picture, (70, 70, 70), edge, 3, border_radius=26)
     return pygame.transform.smoothscale(picture, CARD)

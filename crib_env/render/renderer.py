@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from crib_env.errors import CribError, one_of
-from crib_env.game import PLAYERS, Game
+from crib_env.game import Game, player_names
 from crib_env.render.scene import scene_now
 
 RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
@@ -30,18 +30,20 @@ class Renderer:
             return None
         if game is None:
             raise CribError("call reset() first.")
-        from crib_env.render import text
+        from crib_env.render import text, words
 
         scene, near = scene_now(game).seen_by(self.seat), self.seat or 0
+        names = player_names(game.rules.players)
+        last = words.score_in_words(scene.last_score, names) if scene.last_score else ""
         if self.mode == "ansi":
-            last = text.score_in_words(scene.last_score, PLAYERS) if scene.last_score else ""
-            lines = text.table_text(scene, near=near).plain, last, text.outcome(scene, PLAYERS)
+            lines = text.table_text(scene, names, near).plain, last, words.outcome(scene, names)
             return "\n".join(filter(None, lines))
         import pygame
 
         from crib_env.render import table as drawing
 
-        table = drawing.draw_table(scene, near=near)
+        old = "" if scene.last_score in (None, scene.event) else "Last score. "
+        table = drawing.draw_table(scene, names, near, told=[old + last])
         if self.mode == "rgb_array":
             return drawing.pixels(table)
         time.sleep(max(0, (self._shown_at or 0) + 1 / RENDER_METADATA["render_fps"] - time.time()))

@@ -1,44 +1,50 @@
+import itertools
+import json
 import re
 import subprocess
 import sys
 from pathlib import Path
 
-import pygame
+import numpy as np
 import pytest
 
 import crib_env
 from crib_agents import load
-from crib_cli.play import window
 from crib_cli.play.session import Sitting
 from crib_env import action_cards, card_names
-from crib_env.render.scene import FACE_DOWN
-from crib_env.render.table import hand_places
-from crib_env.render.text import cards_label
+from crib_env.render.words import CARD_LABEL, cards_label
+from playing import DEAL, after
 
 SAVED = Path("crib-games/game-1.jsonl")
 
 
-def planned(seed):
+def planned(seed, **rules):
     """A whole game against greedy, and the moves to type for it."""
-    sitting, moves = Sitting(crib_env.Game(seed), load("greedy"), Path("plan.jsonl")), []
-    while list(sitting.unfold()) and sitting.game.turn is not None:
-        action = sitting.game.legal_actions()[0]
-        moves.append(card_names(action_cards(sitting.game.hands[0], action)))
-        sitting.game.step(action)
-    return sitting.game, moves
+    game, moves = crib_env.Game(seed, **rules), []
+    greedy = load("greedy", game.rules)
+    while game.turn is not None:
+        action = greedy.act(game.view(game.turn)) if game.turn else game.legal_actions()[0]
+        if game.turn == 0:
+            moves.append(card_names(action_cards(game.hands[0], action)))
+        game.step(action)
+    return game, moves
 
 
-def test_a_whole_game_shows_no_card_before_its_time(crib):
-    game, moves = planned(1)
-    output = crib("play", "greedy", "--seed", 1, typed="\n".join(moves)).stdout
-    assert f"121 to {min(game.scores)}" in output
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_a_whole_game_shows_no_card_before_its_time(crib, players):
+    game, moves = planned(1, players=players)
+    output = crib(
+        "play", "greedy", "--seed", 1, "--players", players, typed="\n".join(moves)
+    ).stdout
+    assert "standard rules, first to 121" in output.splitlines()[0]
+    assert " to ".join(map(str, sorted(game.scores, reverse=True))) in output
     assert crib_env.read_record(SAVED).game.events == game.events
-    deals = re.split(r"You deal\.|greedy deals\.", output.split("card deals.")[1])[1:]
-    dealt = [event.cards[6:] for event in game.events if event.kind == "deal"]
+    deals = re.split(r"\w+ deals?\.", output.split("card deals.")[1])[1:]
+    dealt = [event.cards[game.rules.dealt :] for event in game.events if event.kind == "deal"]
     for told, theirs in zip(deals, dealt, strict=True):
         for card in theirs:
             first = next((line for line in told.splitlines() if cards_label([card]) in line), None)
-            assert first is None or re.search("greedy lays|crib, ", first)
+            assert first is None or re.search(" lays |crib, ", first)
 
 
 def test_slips_are_explained_and_change_nothing(crib):
@@ -60,7 +66,7 @@ def test_slips_are_explained_and_change_nothing(crib):
         "quit",
     ]
     output = crib("play", "greedy", "--seed", 2, typed="\n".join(slips)).stdout
-    for said in "not a card", "ace or a ten", "not in your hand", "mean crib", "twice", "Saved":
+    for said in "not a card", "ace or a ten", "not in your hand", "to win", "twice", "Saved":
         assert said in output
     assert "\x1b" not in output
     history = crib_env.read_record(SAVED).game.history
@@ -77,7 +83,7 @@ def test_the_end_of_input_saves_and_the_game_resumes(crib):
     assert "exists" in crib("play", "--record", SAVED, status=1).stderr
 
 
-@pytest.mark.parametrize("option", ["--target 121", "--rules standard", "--seed 4"])
+@pytest.mark.parametrize("option", ["--target 121", "--rules standard", "--seed 4", "--players 3"])
 def test_a_resumed_game_goes_on_as_it_began(crib, option):
     began = "--target", 61, "--rules", "beginner", "--seed", 3
     crib("play", "greedy", *began)
@@ -106,34 +112,96 @@ def test_a_saved_game_cannot_choose_code_to_run(crib):
     assert "Name the agent" in crib("play", "--resume", "--record", "game.jsonl", status=1).stderr
 
 
-@pytest.mark.parametrize("closes_after", [None, 30])
-def test_a_game_in_the_window(crib, monkeypatch, closes_after):
-    game, moves = planned(4)
-    cards, drawn, draw = (
-        [crib_env.parse_card(name) for name in " ".join(moves).split()],
-        [],
-        window.draw_table,
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--partner greedy", "only with --players 4"),
+        ("--players 3 --partner greedy", "only with --players 4"),
+        ("--players 5", "from 2 to 4"),
+        ("--rules pegging-4", "needs the full game"),
+    ],
+)
+def test_what_cannot_be_played_is_refused_and_leaves_no_file(crib, options, cause):
+    assert cause in crib("play", "greedy", *options.split(), status=1).stderr
+    assert not SAVED.exists()
+
+
+def test_a_partner_is_seated_across_and_kept_on_resuming(crib):
+    crib("play", "greedy", "--players", 4, "--partner", "beginner")
+    output = crib("play", "--resume", typed="hint").stdout
+    assert crib_env.read_record(SAVED).players == ("you", "greedy", "beginner", "greedy")
+    assert "Partner is beginner" in output
+    assert "for two players only" in output
+
+
+def test_help_and_rules_give_nothing_away(crib):
+    output = crib("play", "greedy", "--rules", "beginner", typed="?\nhelp\nrules").stdout
+    answers = output[output.index("crib: ") :]
+    assert answers.count("Take back your last move") == 2
+    assert re.search("three of a kind +3 +3", answers)
+    assert not CARD_LABEL.search(answers)
+
+
+def test_undo_is_told_by_the_record_the_replay_and_the_review(crib):
+    game, moves = planned(2)
+    other = card_names(game.rewound().hands[0][-2:])
+    typed = ["undo", other, "undo", *moves[:5], "undo", "undo", *moves[3:]]
+    assert (
+        "no move to take back" in crib("play", "greedy", "--seed", 2, typed="\n".join(typed)).stdout
     )
+    saved = crib_env.read_record(SAVED).game
+    own = [move for move, (at, _) in enumerate(game.replay(), 1) if at.turn == 0]
+    assert saved.events == game.events
+    assert json.loads(crib("review", "--json").stdout)["undone"] == [own[0], own[4], own[3]]
+    assert f"taken back at moves {own[0]}, {own[3]} and {own[4]}" in crib("review").stdout
+    assert f"taken back here.)\n{own[3]:3}. You lay" in crib("replay").stdout
 
-    def note(scene, *arguments, **extras):
-        drawn.append((scene, extras["prompt"]))
-        return draw(scene, *arguments, **extras)
 
-    def click(_):
-        scene, prompt = drawn[-1]
-        if len(drawn) == closes_after:
-            return pygame.Event(pygame.QUIT)
-        hand = scene.hands[0]
-        place = (
-            hand_places(len(hand))[hand.index(cards.pop(0))].center if "hint" in prompt else (0, 0)
-        )
-        return pygame.Event(pygame.MOUSEBUTTONDOWN, button=1, pos=place)
+def test_an_agent_with_memory_forgets_what_is_taken_back():
+    class Counting:
+        def initial_state(self, games):
+            return np.zeros(games, np.int64)
 
-    monkeypatch.setattr(window, "draw_table", note)
-    monkeypatch.setattr(pygame.event, "wait", click)
-    output = crib("play", "greedy", "--seed", 4, "--window").stdout
-    assert ("Saved" in output) == bool(closes_after)
-    assert closes_after or crib_env.read_record(SAVED).game.events == game.events
-    for scene, prompt in drawn[1:]:
-        assert ("Click to" in prompt) == bool(scene.showing or scene.winner is not None)
-        assert scene.showing or {*scene.hands[1], *scene.crib} <= {FACE_DOWN}
+        def act(self, observation, state):
+            legal = observation["action_mask"].nonzero()[0]
+            return legal[state % len(legal)], state + 1
+
+    def play(sitting, moves):
+        while list(sitting.unfold()) is not None and len(sitting.game.history) < moves:
+            sitting.game.step(sitting.game.legal_actions()[0])
+        return sitting
+
+    def seated(game):
+        return Sitting(game, [load(Counting())], Path("game.jsonl"))
+
+    straight, undone = play(seated(crib_env.Game(5)), 40), play(seated(crib_env.Game(5)), 15)
+    resumed = seated(undone.game.copy())
+    undone.undo()
+    assert play(undone, 40).game.history == play(resumed, 40).game.history == straight.game.history
+
+
+def test_counting_practice_corrects_and_pegs_the_true_count(crib):
+    game, moves = planned(3)
+    events = [event for event in game.events if event.seat == 0]
+    typed, said, slips = [], [], itertools.cycle([0, 2, -1])
+    for event in events[: [event.kind for event in events].index("crib") + 12]:
+        if event.kind in ("discard", "play"):
+            typed.append(moves.pop(0))
+        elif event.kind in ("hand", "crib"):
+            claimed = max(event.points + next(slips), 0)
+            typed += ["lots", str(claimed)]
+            said.append({0: "Right!", 2: "2 too many", -1: "you missed 1"}[claimed - event.points])
+    output = crib("play", "greedy", "--seed", 3, "--count", typed="\n".join(typed)).stdout
+    assert re.findall("Right!|2 too many|you missed 1", output) == said
+    assert len(set(said)) == 3
+    assert f"You counted {said.count('Right!')} of {len(said)} right" in output
+    assert re.search(r"Count your hand: [^\n:]*\nHow many points\?", output)
+    events = crib_env.read_record(SAVED).game.events
+    assert events == game.events[: len(events)]
+
+
+def test_in_pegging_a_bare_rank_is_enough_for_one_of_a_pair(crib):
+    game = after("2C 2D", "AH KS", deal=("5H 5S JH 3S 2C 2D", *DEAL[1:]))
+    Path("game.jsonl").write_text(crib_env.record_line(game, ["you", "greedy"]))
+    output = crib("play", "--resume", "--record", "game.jsonl", typed="5\njack of hearts").stdout
+    assert re.search("You lay 5.*You lay J♥", output, re.S)
