@@ -204,23 +204,24 @@ class SingleSeatVectorEnv(Seated, VectorEnv[Array, Array, Array]):
             raise CribError(f"reset_mask must be {wanted}, not {given}.")
         self.tables.reset(seed, options, chosen.nonzero()[0])
         super().reset(seed=int(seed) if isinstance(seed, int | np.integer) else None)
-        return self._look(chosen)
+        return self._look(self.tables.over, chosen)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         """The learner's move in each game, and every other seat's until its next."""
         finished = self.tables.over.nonzero()[0]
         rewards = self.tables.step(actions)
         self.tables.restart(finished)
-        observations, info = self._look(np.ones(self.num_envs, bool))
-        if (over := self.tables.over).any():
+        over = self.tables.over
+        observations, info = self._look(over, np.ones(self.num_envs, bool))
+        if over.any():
             info["is_success"] = over & (info["score"] > info["opponent_score"])
             info["_is_success"] = over.copy()
         return observations, rewards, over, np.zeros(self.num_envs, bool), info
 
-    def _look(self, reported: Array) -> tuple[Array, dict[str, Any]]:
+    def _look(self, over: Array, reported: Array) -> tuple[Array, dict[str, Any]]:
         tables = self.tables
         observations, self._mask = tables.observe()
-        self._mask[tables.over] = 1
+        self._mask[over.nonzero()] = 1
         info = dict(zip(STANDINGS, self._standings(tables.games), strict=True))
         info |= {"action_mask": self._mask.copy(), "illegal_move": tables.illegal.copy()}
         self._show()

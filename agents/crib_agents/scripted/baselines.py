@@ -3,13 +3,13 @@
 import numpy as np
 
 from crib_env.agent import Agent
-from crib_env.cards import ACTIONS, DECK
-from crib_env.engine.bits import derive, lowest, rank_of, size, without_lowest
+from crib_env.cards import ACTIONS, DECK, FIRST_DISCARD, SPLITS
+from crib_env.engine.bits import derive, lowest, nth, rank_of, size, without_lowest
 from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.odds import hand_total
-from crib_env.engine.play import cards_moved, legal_moves, random_action
+from crib_env.engine.play import cards_moved, legal_moves, playable, random_action
 from crib_env.engine.scoring import lay_points
-from crib_env.engine.table import is_discarding
+from crib_env.engine.table import is_discarding, seats
 
 
 @kernel
@@ -33,20 +33,28 @@ def _even_chances(views: Array) -> Array:
 
 
 @kernel
-def greedy_action(game: Record, book: Record) -> int:
-    """For the seat to move. Ties go to the lowest discard, and to the highest card laid."""
-    (first, moves), hand = legal_moves(game), game.hand[game.turn]
-    best = most = -1
-    while moves:
-        action, moves = first + lowest(moves), without_lowest(moves)
-        if is_discarding(game):
-            points = hand_total(hand ^ cards_moved(game, action), DECK ^ hand, book)
-            better = points > most
-        else:
-            points = lay_points(game.pile, game.count, rank_of(action), book)
-            better = points >= most
-        if better:
+def _best_keep(game: Record, book: Record) -> int:
+    """Ties go to the lowest action."""
+    hand, best, most = game.hand[game.turn], -1, -1
+    for choice in range(len(SPLITS) if seats(game) == 2 else size(hand)):
+        action = FIRST_DISCARD + choice if seats(game) == 2 else nth(hand, choice)
+        points = hand_total(hand ^ cards_moved(game, action), DECK ^ hand, book)
+        if points > most:
             best, most = action, points
+    return best
+
+
+@kernel
+def greedy_action(game: Record, book: Record) -> int:
+    """For the seat to move. Ties go to the highest card."""
+    if is_discarding(game):
+        return _best_keep(game, book)
+    cards, best, most = playable(game, game.turn), -1, -1
+    while cards:
+        points = lay_points(game.pile, game.count, rank_of(lowest(cards)), book)
+        if points >= most:
+            best, most = lowest(cards), points
+        cards = without_lowest(cards)
     return best
 
 
