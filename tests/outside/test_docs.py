@@ -8,7 +8,11 @@ from pathlib import Path
 import pygame
 import pytest
 
-from crib_env.observation import FIELDS, LAYOUT
+import crib_agents
+import crib_env
+import crib_training
+from crib_env import LAYOUT, STATE_LAYOUT, observation_layout
+from crib_env.observation.layout import FIELDS, last_deal_fields, state_fields
 from playing import ROOT, run
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -28,7 +32,8 @@ def commands(code):
         small = [SMALL.get(before, word) for before, word in zip(["", *words], words, strict=False)]
         if "--config" in words:
             small += ["--steps", "1"]
-        yield small + ["--games", "4"] * ("train" in words or "exploit" in words)
+        measures = "train" in words or ("exploit" in words and "pegging" not in line)
+        yield small + ["--games", "4"] * measures
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -82,9 +87,27 @@ def test_links_lead_somewhere(page):
         assert not section or f"#-{section}\n" in words
 
 
-def test_the_observation_table_is_the_codes():
+@pytest.mark.parametrize(
+    ("fields", "places"),
+    [
+        (FIELDS, LAYOUT),
+        (last_deal_fields(2), observation_layout(last_deal=True)),
+        (state_fields(2), STATE_LAYOUT),
+    ],
+    ids=["observation", "last deal", "state"],
+)
+def test_the_tables_of_fields_are_the_codes(fields, places):
     rows = [
-        f"| `{name}` | {LAYOUT[name].start}:{LAYOUT[name].stop} | {meaning} |"
-        for name, _, meaning in FIELDS
+        f"| `{name}` | {places[name].start}:{places[name].stop} | {meaning} |"
+        for name, _, meaning in fields
     ]
     assert "\n".join(rows) in (ROOT / "docs/environments.md").read_text("utf-8")
+
+
+@pytest.mark.heavy
+def test_the_api_reference_has_every_public_name():
+    run(sys.executable, ROOT / "docs/reference.py", "site")
+    for package in crib_env, crib_agents, crib_training:
+        page = Path(f"site/{package.__name__}.html").read_text("utf-8")
+        assert [name for name in package.__all__ if f'<section id="{name}">' not in page] == []
+    assert "last_deal" in Path("site/crib_env.html").read_text("utf-8")
