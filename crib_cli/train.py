@@ -12,7 +12,6 @@ from crib_cli.common import (
     AsJson,
     Players,
     Target,
-    percent,
     progress_bar,
     say,
     say_json,
@@ -87,15 +86,10 @@ def run_training(settings: "Settings", folder: Path, resume: bool) -> Path:
 
 
 def _say_matches(results: "list[MatchResult]") -> None:
+    headings = ["against", "games", "wins (95% interval)", "margin"]
+    rows = [[r.b.name, f"{r.games:,}", r.summary, f"{r.margin:+.1f}"] for r in results]
     if results[0].rules.pegging_only:  # which nobody wins
-        headings = ["against", "games", "margin (95% interval)"]
-        figures = [
-            ["{:+.2f} ({:+.2f} to {:+.2f})".format(r.margin, *r.margin_ci95)] for r in results
-        ]
-    else:
-        headings = ["against", "games", "wins (95% interval)", "margin"]
-        figures = [[percent(r.win_rate, r.ci95), f"{r.margin:+.1f}"] for r in results]
-    rows = [[r.b.name, f"{r.games:,}", *own] for r, own in zip(results, figures, strict=True)]
+        headings, rows = ["against", "games", "margin (95% interval)"], [row[:3] for row in rows]
     say_table(headings, rows)
     if results[0].rules.sides == 3:
         say("It played against two of each, so a third is par.")
