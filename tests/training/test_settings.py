@@ -17,6 +17,8 @@ from crib_training.settings import (
 )
 from playing import ROOT
 
+RECIPES = sorted(ROOT.glob("configs/**/*.toml"))
+
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_setting_is_listed_with_its_default(method):
@@ -31,6 +33,7 @@ def test_every_setting_is_listed_with_its_default(method):
     [
         ("ppo", {"pool_size": 2}),
         ("ppo", {"pool_rounds": 2}),
+        ("ppo", {"players": 3, "partner": "greedy"}),
         ("mmd", {"network": "mine.py:Net", "pegging_layers": [8]}),
         ("mmd", {"rules": "pegging-3", "discard_layers": [8]}),
         ("mmd", {"rules": "pegging-3", "curve_opponent": "random"}),
@@ -71,7 +74,7 @@ def test_bad_settings_name_the_cause(override, cause):
 
 @pytest.mark.parametrize(
     "recipe",
-    sorted(set(ROOT.glob("configs/**/*.toml")) - set(ROOT.glob("configs/**/nfsp-*"))),
+    [path for path in RECIPES if read_toml(path).get("method") in METHODS],
     ids=lambda path: path.name,
 )
 def test_recipes_are_valid_however_they_are_saved(recipe):

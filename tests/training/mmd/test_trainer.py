@@ -33,7 +33,8 @@ def test_a_strong_magnet_holds_it_near_uniform_play_and_none_is_plain_ppo():
 
 @pytest.mark.parametrize("rules", [Rules(), *LARGER_TABLES], ids=str)
 def test_it_learns_the_whole_game(rules):
-    agent = load(train(MMDSettings(steps=400_000, players=rules.players, **QUICK), "run"))
+    steps = 400_000 if rules.players == 2 else 1_500_000
+    agent = load(train(MMDSettings(steps=steps, players=rules.players, **QUICK), "run"))
     assert agent.rules == rules
     assert match(agent, "greedy", 3000, rules=rules).win_rate > 1 / rules.sides + 0.01
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from crib_training.workers import Workers
 
 MAX_ROUND = 1 << 20  # moves held at once
-SELF = "self"  # among the opponents
+SELF = "self"  # in place of an opponent or a partner
 
 
 class PPOSettings(Settings):
@@ -26,6 +26,8 @@ class PPOSettings(Settings):
     """Your own policy network, as `file.py:Net`, in place of the built-in one."""
     opponents: list[AgentSetting] = Field(default=["greedy"], min_length=1, max_length=64)
     """Each game is against one of these. `self` is a pool of the learner's earlier selves."""
+    partner: AgentSetting = SELF
+    """With four players, the seat opposite. `self` is the learner as each round begins."""
     pool_size: int = Field(default=4, ge=1, le=64)
     """How many earlier selves are kept."""
     pool_rounds: int = Field(default=20, ge=1)
@@ -66,7 +68,13 @@ class PPOSettings(Settings):
             raise CribError(f"envs times rollout may be at most {MAX_ROUND:,}.")
         if not self.meets_itself:
             self.refuse_unused("`self` is not among the opponents", "pool_size", "pool_rounds")
+        if not self.has_partner:
+            self.refuse_unused("only four players have partners", "partner")
         return self
+
+    @property
+    def has_partner(self) -> bool:
+        return self.players > self.game_rules.sides
 
     @property
     def meets_itself(self) -> bool:

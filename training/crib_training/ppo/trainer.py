@@ -84,16 +84,23 @@ class PPO(Learner):
 
     def _table(self) -> dict[str, Any]:
         """Who sits in the other seats, as options of the environment."""
-        settings, selves = (
-            self.settings,
-            self.settings.pool_size if self.settings.meets_itself else 0,
-        )
-        self.pool = [self._earlier_self() for _ in range(selves)]
+        settings = self.settings
+        selves = settings.pool_size if settings.meets_itself else 0
+        self.pool = [self.agent() for _ in range(selves)]
         self.pool_weights = [self._policy_weights()] * selves
-        self.depends_on = [load(each, self.rules) for each in settings.opponents if each != SELF]
+        frozen = [load(each, self.rules) for each in settings.opponents if each != SELF]
         # The whole pool is drawn as often as any one other opponent.
-        times = settings.opponents.count(SELF)
-        return {"opponent": self.depends_on * max(selves, 1) + self.pool * times}
+        table: dict[str, Any] = {
+            "opponent": frozen * max(selves, 1) + self.pool * settings.opponents.count(SELF)
+        }
+        self.twin = self.agent() if settings.has_partner and settings.partner == SELF else None
+        if self.twin:
+            table["partner"] = self.twin
+        elif settings.has_partner:
+            table["partner"] = load(settings.partner, self.rules)
+            frozen.append(table["partner"])
+        self.depends_on = frozen
+        return table
 
     def learn(self, number: int, done: float) -> tuple[int, dict[str, float]]:
         settings = self.settings
@@ -104,6 +111,8 @@ class PPO(Learner):
             oldest = number // settings.pool_rounds % len(self.pool)
             self.pool_weights[oldest] = self._policy_weights()
             _give(self.pool[oldest], self.pool_weights[oldest])
+        if self.twin:
+            _give(self.twin, self._policy_weights())
         self.rate, steps = settings.learning_rate * (1 - done), settings.envs * settings.rollout
         try:
             # It would clear the metrics if it logged this, its only iteration.
@@ -116,11 +125,6 @@ class PPO(Learner):
 
     def _policy_weights(self) -> State:
         return to_arrays({n: w for n, w in self.weights.items() if not n.startswith("critic.")})
-
-    def _earlier_self(self) -> Agent:
-        agent = self.agent()
-        agent.may_hang = False  # or the environment would play a copy, which `_give` cannot reach
-        return agent
 
     def agent(self) -> Agent:
         return self.users.agent() if self.users else PolicyAgent(self._policy_weights(), self.rules)
