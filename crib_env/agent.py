@@ -131,7 +131,10 @@ class Agent:
 
     def probabilities_with(self, views: Array, state: State) -> Any:
         """As `view_probabilities`, for an agent with memory, and with the games' new state."""
-        return FunctionAgent(self, self.rules).probabilities_with(views, state)
+        if self.writes("probabilities"):
+            return FunctionAgent(self, self.rules).probabilities_with(views, state)
+        actions, state = self.choose_with(views, state, self.rng)
+        return one_hot(views, actions), state
 
     def act(self, observation: Any, state: State = None) -> Any:
         """An action for one observation or `View`, or an array of them for a batch.
@@ -308,24 +311,26 @@ def _draw(probabilities: Array, uniforms: Array) -> Array:
 
 def blaming(agent: Agent, views: Array, ask: Callable[[], Answer]) -> Answer:
     """Ask an agent about some views. Any failure names the agent and the position."""
-    outer_call = CURRENT_CALL.began, CURRENT_CALL.row
-    CURRENT_CALL.began, CURRENT_CALL.row = time.monotonic() if agent.may_hang else None, None
+    outer_call = CURRENT_CALL.began
+    CURRENT_CALL.began = time.monotonic() if agent.may_hang else None
     try:
         return ask()
     except (Exception, SystemExit, Overdue) as error:
         if isinstance(error, AgentFailure):
+            if (error.row or 0) >= len(views):  # it was asking another agent about other views
+                error.row = None
             if error.explained:
                 raise
             fault, row = str(error), error.row
         elif isinstance(error, Overdue):
-            fault, row = no_answer_in(CURRENT_CALL.limit or DEFAULT_TIMEOUT), CURRENT_CALL.row
+            fault, row = no_answer_in(CURRENT_CALL.limit or DEFAULT_TIMEOUT), error.row
         else:
             fault, row = f"raised {error!r}", None
         where = "First position of the batch" if row is None and len(views) > 1 else "Position"
         position = json.dumps(View(views[row or 0], agent.rules).as_json())
         raise AgentFailure(f"{agent.name} {fault}. {where}: {position}", row, True) from error
     finally:
-        CURRENT_CALL.began, CURRENT_CALL.row = outer_call
+        CURRENT_CALL.began = outer_call
 
 
 def ask_actions(

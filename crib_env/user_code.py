@@ -25,8 +25,11 @@ class _Call(threading.local):
     """The call of a user's code that this thread is in, which an arena's time limit watches."""
 
     began: float | None = None
-    row: int | None = None  # the position that it was asked about, if only one
     limit: float | None = None  # the seconds that a call may take, if the arena was told
+
+    def begin_again(self) -> None:
+        if self.began is not None:
+            self.began = time.monotonic()
 
 
 CURRENT_CALL = _Call()
@@ -34,6 +37,8 @@ CURRENT_CALL = _Call()
 
 class Overdue(BaseException):
     """Raised in a call that takes too long. It is no Exception, which an agent might swallow."""
+
+    row: int | None = None  # the position that the call was about, if only one
 
 
 def no_answer_in(seconds: float) -> str:
@@ -112,6 +117,10 @@ def store_state(state: State, rows: Any, new: State) -> None:
             state[row] = each
     elif isinstance(state, np.ndarray) and state.dtype != object:
         new = as_array(new)
+        if new.size != np.size(state[rows]) or new.dtype == object:
+            raise TypeError(
+                f"the new state is {new.dtype} {new.shape}, not {np.shape(state[rows])}"
+            )
         if new.dtype.kind == "f" and state.dtype.kind != "f" and (new % 1).any():
             raise TypeError(f"initial_state gave {state.dtype}, which cannot hold fractions")
         state[rows] = new
@@ -130,12 +139,11 @@ def call_policy(
     """A policy's answers, and its new state. `convert` reads the answer to one observation."""
     if batched:
         batch = {"observation": observations, "action_mask": masks}
-        CURRENT_CALL.began = time.monotonic()
         answers, state = (policy(batch), None) if state is None else _pair(policy(batch, state))
         return as_array(answers), state
     found = []
     for row, (observation, mask) in enumerate(zip(observations, masks, strict=True)):
-        CURRENT_CALL.began, CURRENT_CALL.row = time.monotonic(), row
+        CURRENT_CALL.begin_again()
         seen = {"observation": observation, "action_mask": mask}
         try:
             if state is None:
@@ -144,6 +152,9 @@ def call_policy(
                 answer, new = _pair(policy(seen, state_of(state, row)))
                 store_state(state, row, new)
             found.append(convert(answer))
+        except Overdue as overdue:
+            overdue.row = row
+            raise
         except (Exception, SystemExit) as error:
             raise AgentFailure(f"raised {error!r}", row) from error
     return np.array(found), state

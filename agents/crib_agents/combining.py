@@ -13,7 +13,7 @@ from crib_env.engine.arrays import discarding, take
 from crib_env.engine.jit import Array
 from crib_env.errors import AgentFailure
 from crib_env.rules import Rules, RulesLike
-from crib_env.user_code import State, state_of, store_state
+from crib_env.user_code import CURRENT_CALL, State, state_of, store_state
 
 
 class Combined(Agent):
@@ -64,6 +64,8 @@ class Combined(Agent):
             except AgentFailure as error:
                 error.row = int(rows[error.row or 0])
                 raise
+            finally:
+                CURRENT_CALL.begin_again()  # each part is timed for itself
             store_state(state, rows, new_state)
         return out, states
 

@@ -136,3 +136,18 @@ def test_a_separate_agent_shares_only_what_has_no_copy():
     twin = load(original).separate()
     twin.act(SIX)
     assert (len(original.notes), len(twin.policy.notes)) == (0, 1)
+
+
+@pytest.mark.parametrize("new", [None, np.zeros(4), np.full((2, 4), 0.5)], ids=str)
+def test_a_state_that_does_not_fit_is_refused(new):
+    class Careless:
+        batched = True
+
+        def initial_state(self, games):
+            return np.zeros((games, 4), int)
+
+        def act(self, observation, state):
+            return [52, 52], new
+
+    with pytest.raises(AgentFailure, match="Careless raised TypeError"):
+        Memory(load(Careless), 2).actions(views(2), np.arange(2), RNG)

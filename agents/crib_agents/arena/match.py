@@ -17,7 +17,7 @@ from crib_agents.arena.stats import verdict
 from crib_agents.loading import AgentLike
 from crib_agents.program import check_timeout
 from crib_env.envs.opponents import PHASES
-from crib_env.errors import CribError, one_of, plain_interrupts, whole_number
+from crib_env.errors import CribError, one_of, plain_interrupts, true_or_false, whole_number
 from crib_env.opening import as_seed, needs_at
 from crib_env.rules import Rules, RulesLike, as_rules
 
@@ -73,6 +73,10 @@ def match(
     rules = as_rules(rules, players)
     sets = -(-whole_number("games", games, 1, MAX_MATCH) // rules.sides)
     jobs = -1 if jobs == -1 else whole_number("jobs", jobs, 1, MAX_JOBS)
+    until_decided, review = (
+        true_or_false("until_decided", until_decided),
+        true_or_false("review", review),
+    )
     measure = measure_for(rules, measure)
     par, band = scale_of(measure, rules).par, _even_band(even, until_decided, measure, rules)
     check_timeout(timeout)

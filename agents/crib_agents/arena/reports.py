@@ -65,8 +65,11 @@ def place_marks(
     """Marks, and where par is. Stragglers are left off the scale, so as not to squash the rest."""
     shown = sorted([*estimates, (par, (par, par))], reverse=True)
     for count in range(2, len(shown)):
-        spread, gap = shown[0][0] - shown[count - 1][0], shown[count - 1][0] - shown[count][0]
-        if shown[count][0] < par and 0 < spread < gap:
+        (_, (_, top)), (_, (bottom, _)), (_, (_, next_top)) = (
+            shown[0],
+            *shown[count - 1 : count + 1],
+        )
+        if next_top < par and 0 < 2 * (top - bottom) < bottom - next_top:
             shown = shown[:count]
             break
     left, right = min(low for _, (low, _) in shown), max(high for _, (_, high) in shown)

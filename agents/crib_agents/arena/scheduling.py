@@ -53,7 +53,7 @@ class Lineup(NamedTuple):
                     else Combined(partner, own, own.name)
                     for own, partner in zip(agents, partners, strict=True)
                 ]
-            stack.enter_context(time_limit(self.timeout))
+            stack.enter_context(time_limit(self.timeout, any(agent.may_hang for agent in agents)))
             yield [
                 agents[first : first + rules.players] for first in range(0, len(who), rules.players)
             ]

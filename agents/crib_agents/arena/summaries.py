@@ -30,10 +30,13 @@ def tournament_verdict(results: Tournament) -> str:
     first_match = results.matches[0]
     if (met := results.score(best, second)) is None:
         return f"{best} is rated highest, but has not played {second}, which is next."
-    figure = f"{HEADINGS[first_match.measure]} {describe(first_match.measure, met[0], met[1:])}"
-    if met[1] > first_match.par:
-        return f"{best} is the strongest, and beats {second}, which is next: {figure}."
-    return f"{best} is rated highest, but is not shown to beat {second}, which is next: {figure}."
+    measure = first_match.measure
+    shown = (
+        "is the strongest" if met[1] > first_match.par else "is rated highest, but not proved best"
+    )
+    figure = f"{'it wins' if measure == 'win' else 'it nets'} {describe(measure, met[0], met[1:])}"
+    units = {"win": "of games", "margin": "points a game", "game_points": "game points a game"}
+    return f"{best} {shown}: {figure} {units[measure]} against the runner-up, {second}."
 
 
 def other_measures(result: MatchResult) -> list[str]:

@@ -36,10 +36,11 @@ class _Clock(event.Listener):  # type: ignore[misc]
 
 
 @contextlib.contextmanager
-def time_limit(timeout: float | None) -> Iterator[None]:
+def time_limit(timeout: float | None, may_hang: bool) -> Iterator[None]:
     """Stop any one call of a user's code or program that takes longer, in seconds.
 
-    With None, programs keep their own limits and functions have the default one.
+    With None, programs keep their own limits and functions have the default one. The timer is
+    taken over only if some agent `may_hang`.
     """
     clock, limit = _Clock(), timeout or DEFAULT_TIMEOUT
     has_signals = sys.platform != "win32" and threading.current_thread() is threading.main_thread()
@@ -47,10 +48,10 @@ def time_limit(timeout: float | None) -> Iterator[None]:
     outer = CURRENT_CALL.limit
     CURRENT_CALL.limit = timeout
     try:
-        with (
-            event.install_listener("numba:compiler_lock", clock),
-            watch(lambda: clock.seconds() > limit, max(limit / 4, 0.01)),
-        ):
+        with contextlib.ExitStack() as stack:
+            if may_hang:
+                stack.enter_context(event.install_listener("numba:compiler_lock", clock))
+                stack.enter_context(watch(lambda: clock.seconds() > limit, max(limit / 4, 0.01)))
             yield
     finally:
         CURRENT_CALL.limit = outer

@@ -7,6 +7,7 @@ import threading
 import time
 from pathlib import Path
 
+import numba
 import pytest
 
 from crib_agents import Agent, combine, match
@@ -82,3 +83,14 @@ def test_a_dying_worker_is_reported_with_the_names_and_the_seed():
 
     with pytest.raises(AgentFailure, match=r"died while fatal played greedy .*seed 7"):
         match(fatal, "greedy", 10, seed=7, jobs=2)
+
+
+def test_compiling_is_not_counted_as_an_agents_time():
+    def compiling(observation):
+        if not waited:
+            with numba.core.compiler_lock.global_compiler_lock:
+                waited.append(time.sleep(0.3))
+        return first_legal(observation)
+
+    waited = []
+    assert match(compiling, "greedy", 2, timeout=0.1).games == 2
