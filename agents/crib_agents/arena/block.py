@@ -4,9 +4,10 @@ A set has one game for each side, and agent A takes each side in turn. B has all
 """
 
 import copy
+import itertools
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -131,6 +132,18 @@ def agent_at(place: int, rules: Rules) -> int:
     return A if rules.side_of(place) == 0 else B
 
 
+def _turns(games: Array, first_seat: int, players: int) -> Iterator[tuple[int, Array]]:
+    """Round the table until the games are over: a place from A's, and the rows that wait for it."""
+    idle = 0
+    for place in itertools.cycle(range(players)):
+        rows = waiting_for(games, (first_seat + place) % players)
+        idle = 0 if len(rows) else idle + 1
+        if idle == players:
+            return
+        if len(rows):
+            yield place, rows
+
+
 def _play_side(
     table: Sequence[Agent], terms: Terms, sets: range, a_side: int, tally: Tally
 ) -> tuple[Array, list[str]]:
@@ -147,31 +160,25 @@ def _play_side(
     )
     with global_generators_seeded(int(for_globals.integers(2**32))):
         memories = [Memory(agent, size) for agent in table]
-        while len(waiting_for(games)):
-            for place, (memory, rng) in enumerate(zip(memories, rngs, strict=True)):
-                rows, agent = (
-                    waiting_for(games, (a_side + place) % rules.players),
-                    agent_at(place, rules),
-                )
-                if not len(rows):
-                    continue
-                for each in memories:
-                    each.note(games)
-                views, began = views_of(games, rows), time.perf_counter()
-                try:
-                    actions = memory.actions(views, rows, rng)
-                except AgentFailure as error:
-                    where = f"game {numbers[rows[error.row or 0]]:,}, seed {terms.seed}"
-                    failure = BlockFailure(f"{error} ({where})")
-                    failure.agent = agent
-                    raise failure from error
-                tally.seconds[agent] += time.perf_counter() - began
-                tally.moves[agent] += len(rows)
-                if tally.reviewer:
-                    tally.reviewer.note(agent, views, actions, numbers[rows])
-                _play(games, rows, actions, a_side, books, pegging, tally.deals, tally.points)
-                if terms.record:
-                    moves.append((rows, actions))
+        following = [memory for memory in memories if memory.agent.last_deal]
+        for place, rows in _turns(games, a_side, rules.players):
+            for memory in following:
+                memory.note(games)
+            agent, views, began = agent_at(place, rules), views_of(games, rows), time.perf_counter()
+            try:
+                actions = memories[place].actions(views, rows, rngs[place])
+            except AgentFailure as error:
+                where = f"game {numbers[rows[error.row or 0]]:,}, seed {terms.seed}"
+                failure = BlockFailure(f"{error} ({where})")
+                failure.agent = agent
+                raise failure from error
+            tally.seconds[agent] += time.perf_counter() - began
+            tally.moves[agent] += len(rows)
+            if tally.reviewer:
+                tally.reviewer.note(agent, views, actions, numbers[rows])
+            _play(games, rows, actions, a_side, books, pegging, tally.deals, tally.points)
+            if terms.record:
+                moves.append((rows, actions))
     names = [table[(seat - a_side) % rules.players].name for seat in range(rules.players)]
     return games, record_lines(firsts, moves, rules, names) if moves else []
 
@@ -194,5 +201,6 @@ def play_block(tables: Sequence[Sequence[Agent]], terms: Terms, sets: range) -> 
         tally.skunks[A] += skunked[winners(games) == a_side].sum()
         tally.skunks[B] += skunked[:, a_side].sum()
     for measure in MEASURES:
-        tally.totals[measure].update(totals[measure].tolist())
+        values, counts = np.unique(totals[measure], return_counts=True)
+        tally.totals[measure].update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
     return tally, "".join(line for one_set in zip(*lines, strict=True) for line in one_set)
