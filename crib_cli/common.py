@@ -14,7 +14,6 @@ RuleSet = Annotated[
 Target = Annotated[int | None, Option(help="The score that wins; 121.")]
 Players = Annotated[int | None, Option(help="2, 3, or 4 in two partnerships.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Scores = Annotated[tuple[int, int], Option(metavar="OWN OTHER", help="The scores to start from.")]
 INTERRUPTED = 130
 
 

@@ -1,39 +1,30 @@
-"""The agent interface, and how to ask an agent so that any failure is laid at its door."""
+"""The agent interface, and a user's function or object as an agent."""
 
 import copy
 import functools
-import json
 import operator
-import time
 import warnings
 from collections.abc import Callable, Mapping
 from types import TracebackType
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
-from crib_env.answers import legal, one_hot, one_row, sound
-from crib_env.cards import ACTIONS
-from crib_env.engine.arrays import copied
-from crib_env.engine.jit import Array, kernel
+from crib_env.answers import draw_actions, one_hot, one_row, sound
+from crib_env.asking import ask_actions, ask_probabilities
+from crib_env.engine.jit import Array
 from crib_env.engine.scoring import rulebook
 from crib_env.engine.table import game_dtype
 from crib_env.errors import AgentFailure, CribError
 from crib_env.observation import Observer, read_observations
 from crib_env.rules import Rules, RulesLike, as_rules
 from crib_env.user_code import (
-    CURRENT_CALL,
-    DEFAULT_TIMEOUT,
-    Overdue,
     State,
     as_array,
     call_policy,
-    no_answer_in,
     separate_copy,
 )
 from crib_env.view import View
-
-Answer = TypeVar("Answer")
 
 
 class CannotPlay(CribError):
@@ -91,7 +82,7 @@ class Agent:
         """This agent, seated under some rules. It refuses those that it cannot play."""
         if self.remake and not _alike(rules, self.rules):
             remade = self.remake(rules)
-            remade.name = self.name
+            remade.name, remade.rng = self.name, self.rng
             return remade
         if reason := self.why_not(rules):
             raise CannotPlay(f"{self.name} cannot play {rules}: {reason}.")
@@ -293,70 +284,7 @@ class FunctionAgent(Agent):
 
 def sample(probabilities: Array, rng: np.random.Generator) -> Array:
     """An action for each row of probabilities; never one whose chance is 0."""
-    return _draw(probabilities, rng.random(len(probabilities)))
-
-
-@kernel
-def _draw(probabilities: Array, uniforms: Array) -> Array:
-    actions = np.zeros(len(probabilities), np.int64)
-    for row, chances in enumerate(probabilities):
-        left = uniforms[row] * chances.sum()
-        for action, chance in enumerate(chances):
-            if chance > 0:  # so that rounding can only fall on the last action that has a chance
-                actions[row], left = action, left - chance
-                if left < 0:
-                    break
-    return actions
-
-
-def blaming(agent: Agent, views: Array, ask: Callable[[], Answer]) -> Answer:
-    """Ask an agent about some views. Any failure names the agent and the position."""
-    outer_call = CURRENT_CALL.began
-    CURRENT_CALL.began = time.monotonic() if agent.may_hang else None
-    try:
-        return ask()
-    except (Exception, SystemExit, Overdue) as error:
-        if isinstance(error, AgentFailure):
-            if (error.row or 0) >= len(views):  # it was asking another agent about other views
-                error.row = None
-            if error.explained:
-                raise
-            fault, row = str(error), error.row
-        elif isinstance(error, Overdue):
-            fault, row = no_answer_in(CURRENT_CALL.limit or DEFAULT_TIMEOUT), error.row
-        else:
-            fault, row = f"raised {error!r}", None
-        where = "First position of the batch" if row is None and len(views) > 1 else "Position"
-        position = json.dumps(View(views[row or 0], agent.rules).as_json())
-        raise AgentFailure(f"{agent.name} {fault}. {where}: {position}", row, True) from error
-    finally:
-        CURRENT_CALL.began = outer_call
-
-
-def ask_actions(
-    agent: Agent, views: Array, state: State, rng: np.random.Generator
-) -> tuple[Array, State]:
-    """An agent's actions, proved legal so that they may reach the engine, and its new state."""
-
-    def ask() -> tuple[Array, State]:
-        if state is None:
-            return legal(views, agent.choose(copied(views), rng)), None
-        actions, new_state = agent.choose_with(copied(views), state, rng)
-        return legal(views, actions), new_state
-
-    return blaming(agent, views, ask) if len(views) else (np.empty(0, np.int64), state)
-
-
-def ask_probabilities(agent: Agent, views: Array, state: State) -> tuple[Array, State]:
-    """An agent's probabilities, (N, 67) float64 and proved sound, and its new state."""
-
-    def ask() -> tuple[Array, State]:
-        if state is None:
-            return sound(views, agent.view_probabilities(copied(views))), None
-        chances, new_state = agent.probabilities_with(copied(views), state)
-        return sound(views, chances), new_state
-
-    return blaming(agent, views, ask) if len(views) else (np.empty((0, ACTIONS)), state)
+    return draw_actions(probabilities, rng.random(len(probabilities)))
 
 
 def checked_actions(agent: Agent, views: Array, rng: np.random.Generator) -> Array:

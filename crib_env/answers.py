@@ -74,3 +74,16 @@ def one_hot(views: Array, actions: Any) -> Array:
     chances = np.zeros((len(views), ACTIONS))
     chances[np.arange(len(views)), legal(views, actions)] = 1
     return chances
+
+
+@kernel
+def draw_actions(probabilities: Array, uniforms: Array) -> Array:
+    actions = np.zeros(len(probabilities), np.int64)
+    for row, chances in enumerate(probabilities):
+        left = uniforms[row] * chances.sum()
+        for action, chance in enumerate(chances):
+            if chance > 0:  # so that rounding can only fall on the last action that has a chance
+                actions[row], left = action, left - chance
+                if left < 0:
+                    break
+    return actions

@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from crib_env.agent import Agent, ask_actions, ask_probabilities, blaming
+from crib_env.agent import Agent
+from crib_env.asking import ask_actions, ask_probabilities, blaming
 from crib_env.engine.jit import Array
 from crib_env.errors import AgentFailure
 from crib_env.observation import LastDeals

@@ -13,8 +13,7 @@ from crib_agents.scripted.baselines import Greedy, Random
 from crib_agents.scripted.beginner import Beginner
 from crib_agents.scripted.expert import Expert
 from crib_agents.scripted.ismcts import ISMCTS
-from crib_env.agent import Agent
-from crib_env.errors import CribError
+from crib_env.agent import Agent, CannotPlay
 from crib_env.rules import Rules
 
 WEIGHTS = Path(__file__).parent / "weights"
@@ -36,7 +35,7 @@ def first_champion(temperature: float = 0.0) -> ValueAgent:
 
 def equilibrium(rules: Rules) -> Agent:
     if rules.name not in ("pegging-2", "pegging-3"):
-        raise CribError(
+        raise CannotPlay(
             f"equilibrium plays only pegging-2 and pegging-3, and not {rules}. "
             "For pegging-4, `crib solve` makes one."
         )

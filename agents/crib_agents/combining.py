@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from crib_agents.loading import AgentLike, load
-from crib_env.agent import Agent, ask_actions, ask_probabilities
+from crib_env.agent import Agent
+from crib_env.asking import ask_actions, ask_probabilities
 from crib_env.cards import ACTIONS
 from crib_env.engine.arrays import discarding, take
 from crib_env.engine.jit import Array

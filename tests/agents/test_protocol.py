@@ -120,6 +120,13 @@ def test_serve_needs_only_the_keys_that_matter_and_echoes_an_id_with_an_error():
     assert (answer, list(refusal)) == ({"moves": ["2C 9D"]}, ["id", "error"])
 
 
+def test_an_agent_of_another_game_can_be_served():
+    view = {"scores": [0, 0], "dealer": False, "hand": ["5C", "4C"]}
+    requests = {"views": [VIEW]}, {"rules": {"name": "pegging-2"}, "views": [view]}
+    refusal, answer = served(*requests, agent="equilibrium")
+    assert ("only pegging-2" in refusal["error"], answer) == (True, {"moves": ["4C"]})
+
+
 def test_two_threads_may_share_a_program():
     views = [game.view(game.turn) for game, _ in random_game(0).replay()]
     with load(bot(EXAMPLE)) as agent, concurrent.futures.ThreadPoolExecutor(4) as pool:
@@ -133,7 +140,7 @@ def test_a_slow_bot_is_given_small_requests():
 
 
 def test_a_bot_behind_a_wrapper_is_stopped_on_time():
-    inner = "import os, time; open('pid', 'w').write(str(os.getpid())); time.sleep(100)"
+    inner = "import os, time; open('pid', 'w').write(str(os.getpid())); time.sleep(20)"
     wrapper = load(
         bot(f"subprocess.run([sys.executable, '-c', {inner!r}], start_new_session=True)")
     )
