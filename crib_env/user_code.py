@@ -19,6 +19,7 @@ from crib_env.errors import AgentFailure
 State: TypeAlias = Any
 Thing = TypeVar("Thing")
 DEFAULT_TIMEOUT = 60.0  # seconds, for one call of a function or request to a program
+_SPARE = np.random.MT19937()  # swapping NumPy's generator is much quicker than saving its state
 
 
 class _Call(threading.local):
@@ -52,17 +53,20 @@ def global_generators_seeded(seed: int) -> Iterator[None]:
     Users' policies often draw on these, and a seed must still fix what they do.
     """
     torch = sys.modules.get("torch")
-    states = random.getstate(), np.random.get_state()  # noqa: NPY002
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
+    pythons, numpys = random.getstate(), np.random.get_bit_generator()
+    torchs = torch.default_generator.get_state() if torch else None
     try:
-        with torch.random.fork_rng(devices=[]) if torch else contextlib.nullcontext():
-            if torch:
-                torch.default_generator.manual_seed(seed)
-            yield
+        random.seed(seed)
+        np.random.set_bit_generator(np.random.MT19937() if numpys is _SPARE else _SPARE)
+        np.random.seed(seed)  # noqa: NPY002
+        if torch:
+            torch.default_generator.manual_seed(seed)
+        yield
     finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])  # noqa: NPY002
+        random.setstate(pythons)
+        np.random.set_bit_generator(numpys)
+        if torch:
+            torch.default_generator.set_state(torchs)
 
 
 def separate_copy(thing: Thing) -> Thing:

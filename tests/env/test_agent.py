@@ -1,3 +1,4 @@
+import random
 import threading
 import warnings
 
@@ -7,6 +8,7 @@ import pytest
 from crib_agents import combine, load
 from crib_env import Agent, AgentFailure, CribError, Rules, View
 from crib_env.memory import Memory
+from crib_env.user_code import global_generators_seeded
 from playing import after, first_legal, observe
 
 RNG = np.random.default_rng(0)
@@ -151,3 +153,18 @@ def test_a_state_that_does_not_fit_is_refused(new):
 
     with pytest.raises(AgentFailure, match="Careless raised TypeError"):
         Memory(load(Careless), 2).actions(views(2), np.arange(2), RNG)
+
+
+def test_the_global_generators_are_seeded_and_put_back():
+    import torch
+
+    def draws():
+        return random.random(), np.random.random(), torch.rand(1).item()  # noqa: NPY002
+
+    with global_generators_seeded(1):
+        expected = draws(), draws()
+    with global_generators_seeded(1):
+        first = draws()
+        with global_generators_seeded(2):
+            assert not set(draws()) & {*expected[0], *expected[1]}
+        assert (first, draws()) == expected
