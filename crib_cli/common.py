@@ -47,10 +47,6 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], left: int 
     say(table, soft_wrap=False)
 
 
-def percent(share: float, interval: tuple[float, float]) -> str:
-    return f"{share:.2%} ({interval[0]:.2%} to {interval[1]:.2%})"
-
-
 @contextlib.contextmanager
 def progress_bar(label: str) -> Iterator[Callable[..., None]]:
     """Gives a function of the share done and a note.

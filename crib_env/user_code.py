@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from crib_env.engine.jit import Array
 from crib_env.errors import AgentFailure
@@ -53,18 +54,18 @@ def global_generators_seeded(seed: int) -> Iterator[None]:
     Users' policies often draw on these, and a seed must still fix what they do.
     """
     torch = sys.modules.get("torch")
-    pythons, numpys = random.getstate(), np.random.get_bit_generator()
+    pythons, numpys = random.getstate(), get_bit_generator()
     torchs = torch.default_generator.get_state() if torch else None
     try:
         random.seed(seed)
-        np.random.set_bit_generator(np.random.MT19937() if numpys is _SPARE else _SPARE)
+        set_bit_generator(np.random.MT19937() if numpys is _SPARE else _SPARE)
         np.random.seed(seed)  # noqa: NPY002
         if torch:
             torch.default_generator.manual_seed(seed)
         yield
     finally:
         random.setstate(pythons)
-        np.random.set_bit_generator(numpys)
+        set_bit_generator(numpys)
         if torch:
             torch.default_generator.set_state(torchs)
 

@@ -33,7 +33,7 @@ class Entrant:
         return agent if isinstance(agent, cls) else cls(agent, rules)
 
     def _new_copy(self) -> Agent:
-        if self.original:
+        if self.original is not None:
             return self.original.separate()
         agent = load(self.recipe, self.rules)
         if agent.fingerprint != self.fingerprint:
@@ -51,12 +51,15 @@ class Entrant:
                 each.name = self.name
             yield named[:seats]
         finally:
-            for each in self.copies:
-                if each is not self.original:  # which is the caller's to close
-                    each.close()
-            # Code may read a checkpoint as it loads, so its copies stay, unless closing ends them.
-            if not self.recipe or any(each.writes("close") for each in self.copies):
-                self.copies.clear()
+            self.release()
+
+    def release(self) -> None:
+        for each in self.copies:
+            if each is not self.original:  # which is the caller's to close
+                each.close()
+        # Code may read a checkpoint as it loads, so its copies stay, unless closing ends them.
+        if not self.recipe or any(each.writes("close") for each in self.copies):
+            self.copies.clear()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"copies": None}

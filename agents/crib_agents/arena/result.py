@@ -40,8 +40,8 @@ class MatchResult:
     """
 
     games: int
-    win_rate: Any
-    ci95: Any
+    win_rate: float | None
+    ci95: Interval | None
     margin: float
     margin_ci95: Interval
     game_points: float | None

@@ -99,6 +99,8 @@ def play_in_parallel(
     """In waves, and not as a stream: killing a busy worker would leave its bots behind."""
     import joblib  # slow to import, and most uses of this package never need it
 
+    for entrant in filter(None, [*lineup.agents, lineup.partner]):
+        entrant.release()  # the workers make their own copies
     blocks, each = _blocks(sets), 4
     jobs = joblib.effective_n_jobs(-1) if jobs == -1 else jobs
     # Weights that joblib mapped from a file would be read-only, which kernels compile anew for.

@@ -92,7 +92,7 @@ def tournament(
         pairings += [(b, a) for a, b in pairings]
     seeds = agent_rng(as_seed(seed)).integers(2**40, size=len(pairings)).tolist()
     matches: list[MatchResult] = []
-    failures: list[AgentFailure] = []
+    failures: list[CribError] = []
     failed: list[Entrant] = []
     interrupted = False
 
@@ -109,7 +109,9 @@ def tournament(
                 try:
                     matches.append(match(a, b, games, seeds[number], **terms))
                     interrupted = matches[-1].interrupted
-                except AgentFailure as error:
+                except CribError as error:
+                    if number == 0 and not isinstance(error, AgentFailure):
+                        raise  # the terms are wrong, and no match could be played on them
                     failures.append(error)
                     if b.name == ANCHOR:
                         failed.append(a)

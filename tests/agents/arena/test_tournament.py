@@ -2,6 +2,7 @@ import csv
 import dataclasses
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -49,6 +50,16 @@ def test_the_others_play_on_when_an_agent_fails():
     results = caught.value.results
     assert {rating.name for rating in results.ratings} == {"greedy", "a", "b"}
     assert (len(results.matches), len(results.failures)) == (3, 1)
+
+
+def test_code_that_is_edited_during_a_tournament_is_not_mixed_with_the_old():
+    def edit(_):
+        Path("mine.py").write_text("def f(seen): return seen['action_mask'].nonzero()[0][-1]")
+
+    Path("mine.py").write_text("def f(seen): return seen['action_mask'].argmax()")
+    with pytest.raises(TournamentFailure, match="changed during play") as caught:
+        tournament(["random", "mine.py:f"], 2, progress=edit)
+    assert len(caught.value.results.matches) == 1
 
 
 def test_pegging_games_are_rated_by_the_margin():
