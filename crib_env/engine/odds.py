@@ -12,7 +12,6 @@ from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.play import thrown_by
 from crib_env.engine.scoring import (
     KEEPS,
-    NOBS_POINTS,
     nobs_points,
     points_table,
     rank_choices,
@@ -73,16 +72,17 @@ def _draws(cards: int, drawn: int) -> int:
 @kernel
 def crib_suit_mean(throw: CardSet, pack: CardSet, book: Record) -> float:
     """Nobs and flushes, over every ordered draw of the starter and the rest of the crib."""
-    unseen, drawn, total = size(pack), 5 - size(throw), 0
+    unseen, drawn, nobs, flushes = size(pack), 5 - size(throw), 0, 0
     for suit in range(4):
         left, jack = of_suit(pack, suit), 1 << 4 * JACK + suit
-        total += nobs_points(throw, suit) * left * _draws(unseen - 1, drawn - 1)
-        if pack & jack:
-            total += NOBS_POINTS * (drawn - 1) * (left - 1) * _draws(unseen - 2, drawn - 2)
-        if of_suit(throw, suit) == size(throw):
+        # Over the starter and one card of the crib: the jack was thrown, or is drawn.
+        nobs += nobs_points(throw, suit) * left * (unseen - 1)
+        nobs += nobs_points(pack, suit) * (drawn - 1) * (left - 1)
+        if not throw & ~cards_of_suit(suit):
             flush = suit_points(cards_of_suit(suit) & ~jack, suit, True, book)
-            total += flush * _draws(left, drawn)
-    return total / _draws(unseen, drawn)
+            flushes += flush * _draws(left, drawn)
+    after_two = _draws(unseen - 2, drawn - 2)
+    return (nobs * after_two + flushes) / (unseen * (unseen - 1) * after_two)
 
 
 @kernel

@@ -76,14 +76,13 @@ def sides(game: Record) -> int:
 
 @kernel
 def side_of(game: Record, seat: int) -> int:
-    return seat if len(game.need) == len(game.hand) else seat % len(game.need)
+    return seat % len(game.need)
 
 
 @kernel
 def left_of(game: Record, seat: int, places: int = 1) -> int:
-    """The seat so many places further round, for at most one whole round."""
-    onward = seat + places
-    return onward if onward < len(game.hand) else onward - len(game.hand)
+    """The seat so many places further round."""
+    return (seat + places) % len(game.hand)
 
 
 @kernel

@@ -122,6 +122,12 @@ def observer_of(game: Record, seat: int) -> int:
 
 
 @kernel
+def _write_one(games: Array, seat: int, observation: Array, mask: Array) -> None:
+    write_observation(games[0], observer_of(games[0], seat), observation)
+    write_mask(games[0], observer_of(games[0], seat), mask)
+
+
+@kernel
 def _write_all(games: Array, seat: int, observations: Array, masks: Array) -> None:
     for row in range(len(games)):
         game = games[row]
@@ -241,6 +247,10 @@ class Observer:
     def observe_one(
         self, games: Array, seat: int, last: Array | None = None
     ) -> tuple[Array, Array]:
-        observations, masks = np.empty((1, self.size), self.dtype), np.empty((1, ACTIONS), np.int8)
-        self.write(games, seat, observations, masks, last)
-        return observations[0], masks[0]
+        """The same for an array of one game, without the first axis."""
+        if self.features or self.last_deal or games.itemsize != self._record_size:
+            observations, masks = self.observe(games, seat, last)
+            return observations[0], masks[0]
+        observation, mask = np.zeros(self.size, self.dtype), np.zeros(ACTIONS, np.int8)
+        _write_one(games, seat, observation, mask)  # the quickest way, for an AEC loop
+        return observation, mask
