@@ -102,7 +102,7 @@ def in_lowest_suits(cards: CardSet) -> CardSet:
 @kernel
 def derive(key: int, counter: int) -> int:
     """The `counter`th random number of the stream `key`: SplitMix64, cut to 63 bits."""
-    bits = np.uint64(key) + np.uint64(np.int64(counter + 1)) * _GOLDEN
+    bits = np.uint64(np.int64(key)) + np.uint64(np.int64(counter + 1)) * _GOLDEN
     bits = (bits ^ (bits >> np.uint64(30))) * _SCRAMBLE[0]
     bits = (bits ^ (bits >> np.uint64(27))) * _SCRAMBLE[1]
     return int(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(1)))
