@@ -4,16 +4,16 @@ The kernels `sample_hidden` and `play_randomly` can be called from your own Numb
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from crib_env.engine.arrays import derive_all, first_illegal, step_all, take, waiting_for
+from crib_env.engine.arrays import derive_all, first_illegal, take, waiting_for
 from crib_env.engine.bits import derive
-from crib_env.engine.dealing import deal_if_due, first_deal
+from crib_env.engine.dealing import deal_if_due, first_deal, stack_deck
 from crib_env.engine.hidden import sample_hidden, views_of
 from crib_env.engine.jit import Array, Record, kernel
-from crib_env.engine.play import move, random_action
+from crib_env.engine.play import move, random_action, step_stacked
 from crib_env.engine.scoring import rulebook
 from crib_env.engine.table import NOBODY, blank_games, game_dtype, left_of, seats, sides
 from crib_env.envs.options import MAX_GAMES, as_actions
@@ -21,7 +21,7 @@ from crib_env.errors import CribError, IllegalMove, one_of, true_or_false, whole
 from crib_env.game import Game
 from crib_env.legality import why_illegal
 from crib_env.observation import Observer
-from crib_env.opening import as_seed
+from crib_env.opening import NO_DEALS, as_seed
 from crib_env.rules import Rules, RulesLike, as_rules
 from crib_env.view import View
 
@@ -48,10 +48,11 @@ def play_randomly(game: Record, key: int, book: Record) -> None:
 
 
 @kernel
-def _play_to_the_end(game: Record, key: int, book: Record) -> None:
+def _play_to_the_end(game: Record, key: int, book: Record, fixed: Array) -> None:
     while game.turn != NOBODY:
         play_randomly(game, derive(key, game.deal), book)
         deal_if_due(game)
+        stack_deck(game, fixed)
 
 
 @kernel
@@ -80,23 +81,39 @@ def _sample_all(games: Array, observers: Array, seed: int) -> None:
             _move_everyone_left(games[row])
 
 
+class _Deals(NamedTuple):
+    """What a batch must know of its games' deals."""
+
+    made_in: Array  # (N,): the number of the deal that each was in when the batch was made
+    first: Array  # (N,): where its own begin among the fixed deals
+    fixed: Array  # those that users fixed, for all the games
+
+
 @kernel
-def _roll_out_all(games: Array, keys: Array, whole_game: bool, deals: Array, books: Array) -> None:
+def _step_all(games: Array, rows: Array, actions: Array, books: Array, deals: _Deals) -> None:
+    for i, row in enumerate(rows):
+        step_stacked(games[row], actions[i], books[0], deals.fixed[deals.first[row] :])
+
+
+@kernel
+def _roll_out_all(games: Array, keys: Array, whole_game: bool, deals: _Deals, books: Array) -> None:
     for row in range(len(games)):
         if whole_game:
-            _play_to_the_end(games[row], keys[row], books[0])
-        elif games[row].deal == deals[row]:
+            _play_to_the_end(games[row], keys[row], books[0], deals.fixed[deals.first[row] :])
+        elif games[row].deal == deals.made_in[row]:
             play_randomly(games[row], keys[row], books[0])
 
 
 @kernel
-def _random_playouts(seed: int, target: int, books: Array, games: Array, scores: Array) -> None:
+def _random_playouts(
+    seed: int, target: int, books: Array, games: Array, fixed: Array, scores: Array
+) -> None:
     game = games[0]
     for row in range(len(scores)):
         for side in range(sides(game)):
             game.need[side] = target
         first_deal(game, derive(seed, 2 * row), NOBODY)
-        _play_to_the_end(game, derive(seed, 2 * row + 1), books[0])
+        _play_to_the_end(game, derive(seed, 2 * row + 1), books[0], fixed)
         for side in range(sides(game)):
             scores[row, side] = target - game.need[side]
 
@@ -104,32 +121,40 @@ def _random_playouts(seed: int, target: int, books: Array, games: Array, scores:
 class GameBatch:
     """Many positions under one set of rules, moved together by compiled calls."""
 
-    def __init__(self, records: Array, rules: Rules, deals: Array | None = None) -> None:
+    def __init__(self, records: Array, rules: Rules, deals: _Deals | None = None) -> None:
         self.records, self.rules = records, rules
-        self._deals = records["deal"].copy() if deals is None else deals  # those it was made in
+        self._deals = deals or _Deals(records["deal"].copy(), np.zeros(len(records), int), NO_DEALS)
 
     @classmethod
     def of(cls, games: Iterable[Game]) -> "GameBatch":
-        """Copies of some games. Later deals come from their seeds, even if some were fixed."""
+        """Copies of some games."""
         games = list(games)
         if len({game.rules for game in games}) != 1:
             raise CribError("a batch needs at least one game, and all under the same rules.")
         raw = bytearray().join(game.records.tobytes() for game in games)
         records = np.frombuffer(raw, game_dtype(games[0].rules))
-        records["stacked"] = 0
-        return cls(records, games[0].rules)
+        fixed = [game.fixed_deals for game in games if len(game.fixed_deals)] or [NO_DEALS]
+        first = np.cumsum([0, *(len(game.fixed_deals) for game in games[:-1])])
+        return cls(records, games[0].rules, _Deals(records["deal"].copy(), first, np.vstack(fixed)))
 
     def __len__(self) -> int:
         return len(self.records)
 
     def __getitem__(self, row: int) -> Game:
-        return Game.from_records(take(self.records, np.array([range(len(self))[row]])), self.rules)
+        records, first = (
+            take(self.records, np.array([range(len(self))[row]])),
+            self._deals.first[row],
+        )
+        fixed = self._deals.fixed[first : first + records["stacked"][0]]
+        return Game.from_records(records, self.rules, fixed)
 
     def copy(self, times: int = 1) -> "GameBatch":
         """With each game so many times running."""
         times = whole_number("times", times, 1, MAX_GAMES // len(self))
         rows = np.arange(len(self)).repeat(times)
-        return GameBatch(take(self.records, rows), self.rules, self._deals[rows])
+        made_in, first, fixed = self._deals
+        deals = _Deals(made_in[rows], first[rows], fixed)
+        return GameBatch(take(self.records, rows), self.rules, deals)
 
     @property
     def turn(self) -> Array:
@@ -172,7 +197,7 @@ class GameBatch:
         if (bad := first_illegal(take(self.records, rows), actions)) >= 0:
             cause = why_illegal(self.records[rows[bad]], int(actions[bad]))
             raise IllegalMove(f"in game {rows[bad]}, {cause}")
-        step_all(self.records, rows, actions, rulebook(self.rules.name))
+        _step_all(self.records, rows, actions, rulebook(self.rules.name), self._deals)
 
     def rollout(self, seed: int | None = None, until: str = "game") -> Array:
         """The scores, (N, sides), after random play on copies.
@@ -212,5 +237,5 @@ def random_playouts(games: int, seed: int | None = None, rules: RulesLike = "sta
     rules = as_rules(rules)
     scores = np.empty((whole_number("games", games, 0, MAX_PLAYOUTS), rules.sides), np.int16)
     scratch = blank_games(1, rules)
-    _random_playouts(as_seed(seed), rules.target, rulebook(rules.name), scratch, scores)
+    _random_playouts(as_seed(seed), rules.target, rulebook(rules.name), scratch, NO_DEALS, scores)
     return scores

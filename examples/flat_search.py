@@ -17,8 +17,8 @@ class FlatSearch(crib_agents.Agent):
         def margin(action):
             tried = worlds.copy()
             tried.step([action] * len(tried))
-            own, theirs = tried.rollout(seed, until="deal").mean(axis=0)
-            return own - theirs
+            own, *theirs = tried.rollout(seed, until="deal").mean(axis=0)
+            return own - max(theirs)
 
         return max(view.legal_actions(), key=margin)
 

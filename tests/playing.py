@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import crib_env
+from crib_env.cards import cards_in
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -37,6 +38,15 @@ def random_game(seed, moves=10_000, **options):
     while game.turn is not None and len(game.history) < moves:
         game.step(rng.choice(game.legal_actions()))
     return game
+
+
+def dealt_again(game):
+    """The deal that a game is in, as `deals` takes it, and what each seat has thrown."""
+    record, rules = game.records[0], game.rules
+    thrown = [cards_in(cards) for cards in record["thrown"]]
+    held = record["hand"] | record["kept"] | record["thrown"][: rules.players]
+    starter = [] if rules.pegging_only else [int(record["top"])]
+    return (*map(cards_in, held), *thrown[rules.players :], *starter), thrown
 
 
 def after(*moves, deal=DEAL, **options):
