@@ -127,12 +127,13 @@ def _read_game(record: Any, line: int) -> GameRecord:
 def _is_cut_off(line: str, error: Exception) -> bool:
     """Whether a line that is no JSON is sound as far as it goes, and is not whole with a typo."""
     text = line.strip()
-    if not isinstance(error, json.JSONDecodeError) or not text.startswith("{"):
+    looks_whole = text.endswith("}") and '"moves"' in text
+    if looks_whole or not isinstance(error, json.JSONDecodeError) or not text.startswith("{"):
         return False
     if error.pos >= len(text):  # a writer that got as far as the newline left out a bracket
-        return not (line.endswith("\n") and text[-1] in "]}")
+        return not (line.endswith("\n") and text.endswith("]"))
     in_an_escape = "escape" in error.msg and error.pos >= len(text) - len("u0000")
-    return (error.msg.startswith("Unterminated") or in_an_escape) and not text.endswith("}")
+    return error.msg.startswith("Unterminated") or in_an_escape
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:

@@ -72,7 +72,9 @@ def _record(
         "dealer": int(first["dealer"][0]),
         "scores": (rules.target - first["need"][0]).tolist(),
         "seed": str(first["seed"][0]),  # as text, since many JSON readers would round it
-        "deals": list(map(_deal_text, dealt.tolist() + deals[len(dealt) :].tolist())),
+        "deals": list(
+            map(_deal_text, dealt.tolist() + deals[first["deal"][0] + len(dealt) :].tolist())
+        ),
         "moves": [_move_text(cards) for cards in moved.tolist()],
     }
 
@@ -93,8 +95,10 @@ def record_line(game: Game, players: Sequence[str] | None = None, person: int | 
     if not is_fresh(first[0]):
         raise CribError("this game began in the middle of a deal, so it cannot be recorded.")
     record = _record(first, actions, rules, seat_names(players, rules), game.fixed_deals)
-    if game.awaits_deal:  # with a seed, or a further deal, it would be read as having gone on
-        del record["seed"], record["deals"][int(game.records["deal"][0] - first["deal"][0]) + 1 :]
+    if game.awaits_deal or first["deal"][0]:  # read back, the seed would give a deal not due
+        del record["seed"]
+    if game.awaits_deal:
+        del record["deals"][int(game.records["deal"][0] - first["deal"][0]) + 1 :]
     if person is not None:
         record["person"] = whole_number("person", person, 0, rules.players - 1)
     if game.undone:
