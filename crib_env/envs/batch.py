@@ -110,6 +110,7 @@ class BatchEnv:
         edges = [self.num_envs * share // shares for share in range(shares + 1)]
         self._parts = list(map(slice, edges, edges[1:]))
         self._games: Array | None = None
+        self.winners = np.full(self.num_envs, NOBODY, np.int8)
         self._last_deals = self.options.last_deals(self.num_envs)
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:

@@ -11,7 +11,7 @@ from crib_env.engine.bits import derive
 from crib_env.engine.dealing import NEXT_GAME_STREAM, SLOT_STREAMS
 from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.scoring import rulebook
-from crib_env.envs.rewards import MARGIN, POINTS, REWARDS, step_and_pay
+from crib_env.envs.rewards import MARGIN, POINTS, REWARDS
 from crib_env.errors import CribError, IllegalMove, one_of, true_or_false, unknown
 from crib_env.legality import why_illegal
 from crib_env.observation import LastDeals, Observer
@@ -116,13 +116,3 @@ def slot_seeds(seed: int, slots: int) -> Array:
 @kernel
 def next_seed(seed: int) -> int:
     return derive(seed, NEXT_GAME_STREAM)
-
-
-@kernel
-def env_step(
-    game: Record, action: int, reward: int, whole_game: bool, book: Record, deals: Array
-) -> tuple[int, int, bool]:
-    """Use `step_and_pay`. This goes when the one-seat environments have moved to it."""
-    paid = np.empty(len(game.hand))
-    illegal = step_and_pay(game, action, reward, whole_game, book, deals, paid)
-    return int(paid[0]), int(paid[1]), illegal

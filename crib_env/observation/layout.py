@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from crib_env.cards import SPLITS
+from crib_env.errors import true_or_false
 from crib_env.rules import MAX_COUNT, SHOWN, TABLES, Rules, RulesLike, as_rules
 
 CARD_SIZE = 13 + 4  # a rank and a suit
@@ -124,7 +125,8 @@ def observation_layout(
     rules: RulesLike = "standard", *, features: bool = False, last_deal: bool = False
 ) -> dict[str, slice]:
     """Each field's slice of an observation, under some rules and with an environment's options."""
-    return slices_of(observation_fields(as_rules(rules).players, features, last_deal))
+    options = true_or_false("features", features), true_or_false("last_deal", last_deal)
+    return slices_of(observation_fields(as_rules(rules).players, *options))
 
 
 def state_layout(rules: RulesLike = "standard") -> dict[str, slice]:

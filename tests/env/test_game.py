@@ -21,11 +21,12 @@ def test_deal_cases(case):
     assert game.winner == {None: None, "pone": 0, "dealer": 1}[case["winner"]]
 
 
+@pytest.mark.parametrize("games", [400, pytest.param(5000, marks=pytest.mark.heavy)])
 @pytest.mark.parametrize("rules", [*GAMES, Rules("beginner")], ids=str)
-def test_random_games_match_the_referee_turn_by_turn(rules):
+def test_random_games_match_the_referee_turn_by_turn(rules, games):
     """Half begin near the target, and some have only low cards, which make long piles."""
     rng, env = random.Random(str(rules)), crib_env.env(rules=rules)
-    for number in range(2000 if rules.players > 2 else 1000):
+    for number in range(games):
         near = number % 2 and not rules.pegging_only
         scores = [rng.randint(100, 120) if near else 0 for _ in range(rules.sides)]
         pack, deals = range(24 if number % 7 == 0 else 52), 10 if near else 24
@@ -47,11 +48,14 @@ def test_random_games_match_the_referee_turn_by_turn(rules):
             assert [event.seat for event in env.game.events if event.kind == "pass"] == referee.goes
 
 
-def test_the_log_accounts_for_every_point():
-    for seed in range(60):
-        game = random_game(seed, scores=(2 * seed, 60))
-        pegged = [sum(each.points for each in game.events if each.seat == seat) for seat in (0, 1)]
-        assert (2 * seed + pegged[0], 60 + pegged[1]) == game.scores
+@pytest.mark.parametrize("rules", GAMES[:4], ids=str)
+def test_the_log_accounts_for_every_point(rules):
+    for seed in range(40):
+        scores = [0, 0] if rules.pegging_only else [3 * seed, 90, 100][: rules.sides]
+        game = random_game(seed, scores=scores, rules=rules)
+        for event in game.events:
+            scores[rules.side_of(event.seat)] += event.points
+        assert tuple(scores) == game.scores
         assert game.events[-1].points > 0
         assert all(event.reason for event in game.events if event.points)
 
@@ -135,6 +139,15 @@ def test_an_illegal_move_changes_nothing(moves, bad, cause):
         {"deals": DEAL},
         {"deals": 3},
         {"deals": [DEAL] * 1001},
+        {"scores": "00"},
+        {"scores": {0: 5, 1: 7}},
+        {"players": 5},
+        {"players": 3, "scores": (0, 0)},
+        {"players": 4, "scores": (0, 0, 0, 0)},
+        {"players": 3, "deals": [DEAL]},
+        {"players": 2, "rules": Rules(players=3)},
+        {"rules": "pegging-2", "scores": (5, 0)},
+        {"rules": "pegging-2", "deals": [("AC 2C", "3C 4C")] * 2},
     ],
 )
 def test_impossible_openings_are_refused(options):
@@ -149,6 +162,24 @@ def test_a_copy_goes_its_own_way(duplicate):
     twin.step(twin.legal_actions()[0])
     assert game.events == events == twin.events[: len(events)]
     assert len(twin.events) > len(events)
+
+
+def test_a_move_can_be_taken_back():
+    game, earlier = after("2C 2D", "AH KS", "KC", "QD"), after("2C 2D")
+    game.undo()
+    game.undo(to=1)
+    assert (game.events, game.view(1)) == (earlier.events, earlier.view(1))
+    assert [(move, crib_env.card_names(cards)) for move, cards in game.undone] == [
+        (4, "QD"),
+        (2, "AH KS"),
+    ]
+    with pytest.raises(IllegalMove, match="no move"):
+        after().undo()
+
+
+def test_a_bare_rank_is_enough_in_pegging():
+    game = after("KC 9D", "AH KS", "2")
+    assert crib_env.card_names(game.pile) == "2C"
 
 
 @pytest.mark.parametrize("target", [1, 61, 255])

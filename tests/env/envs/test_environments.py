@@ -1,5 +1,6 @@
 import copy
 import functools
+import inspect
 import multiprocessing
 import pickle
 import warnings
@@ -9,11 +10,11 @@ import numpy as np
 import pettingzoo
 import pytest
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import api_test, seed_test
+from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test, state_test
 
 import crib_env
 from crib_env import BatchEnv, CribError, IllegalMove
-from playing import DEAL, carry_on, first_legal, legal_sample, random_game
+from playing import DEAL, GAMES, carry_on, first_legal, legal_sample, random_game
 
 ID = "crib_agents:Cribbage-v0"
 OPTIONS = [
@@ -31,6 +32,60 @@ def test_the_libraries_own_checks_pass(options):
     api_test(make(), 300)
     seed_test(make, 200)
     check_env(gymnasium.make(ID, opponent="random", **options).unwrapped, skip_render_check=True)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("rules", GAMES[:5], ids=str)
+def test_pettingzoos_checks_pass_for_every_game(rules):
+    options = {"rules": rules, "features": rules.players == 3, "last_deal": not rules.pegging_only}
+    parallel = functools.partial(pettingzoo.make, "parallel", "crib_env/cribbage-v0", **options)
+    api_test(crib_env.env(**options), 200)
+    parallel_api_test(parallel(), 200)
+    parallel_seed_test(parallel, 50)
+    state_test(crib_env.env(**options), parallel(), 50)
+
+
+@pytest.mark.parametrize("rules", GAMES[:5], ids=str)
+def test_the_parallel_and_batch_environments_play_the_turn_based_game(rules):
+    options = {"rules": rules, "reward": "margin", "last_deal": not rules.pegging_only}
+    aec, parallel = crib_env.env(**options), crib_env.parallel_env(**options)
+    batch, game = BatchEnv(2, **options), random_game(1, rules=rules)
+    aec.reset(seed=1)
+    (seen, infos), step = parallel.reset(seed=1), batch.reset(seed=1)
+    for action in game.history:
+        mover = aec.agent_selection
+        assert [name for name, info in infos.items() if info["to_move"]] == [mover]
+        assert {info["winner"] for info in infos.values()} == {batch.winners[0]} == {-1}
+        np.testing.assert_equal(seen, {name: aec.observe(name) for name in aec.agents})
+        np.testing.assert_equal(step.observation[0], seen[mover]["observation"])
+        np.testing.assert_equal([parallel.state(), batch.state()[0]], [aec.state()] * 2)
+        aec.step(action)
+        seen, rewards, over, _, infos = parallel.step(dict.fromkeys(seen, 0) | {mover: action})
+        step = batch.step([action, batch.sample_actions()[1]])
+        assert list(rewards.values()) == list(aec.rewards.values()) == step.rewards[0].tolist()
+    assert all(over.values())
+    assert not parallel.agents
+    winner = -1 if game.winner is None else game.winner  # a pegging game may be tied
+    assert {info["winner"] for info in infos.values()} == {batch.winners[0]} == {winner}
+
+
+@pytest.mark.parametrize("truncated", [["player_0", "player_1"], ["player_0"]])
+def test_a_truncated_agent_takes_its_dead_step(truncated):
+    env, dead = crib_env.env(), []
+    env.reset(seed=0)
+    for turn, name in enumerate(env.agent_iter(20)):
+        if turn == 5:  # as a user's time limit does
+            env.truncations.update(dict.fromkeys(truncated, True))
+        seen, _, terminated, out_of_time, _ = env.last()
+        dead += [name] * out_of_time
+        assert not terminated
+        env.step(None if out_of_time else first_legal(seen))
+    assert (sorted(dead), env.agents) == (["player_0", "player_1"], [])
+
+
+@pytest.mark.parametrize("make", [crib_env.env, crib_env.parallel_env, BatchEnv])
+def test_help_shows_the_options(make):
+    assert {"rules", "players", "reward", "last_deal"} <= {*inspect.signature(make).parameters}
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
@@ -154,6 +209,18 @@ def test_actions_outside_the_space_always_raise(actions):
         (lambda: crib_env.env(reward="margn"), "Did you mean 'margin'"),
         (lambda: crib_env.env(rewrad="margin"), "Did you mean 'reward'"),
         (lambda: gymnasium.make(ID, oponent="random"), "Did you mean 'opponent'"),
+        (lambda: crib_env.env(rules="pegging-3", reward="win"), "pegging alone"),
+        (lambda: crib_env.env(rules="pegging-3", last_deal=True), "pegging alone"),
+        (lambda: crib_env.env(rules="pegging-3", players=3), "for two players"),
+        (lambda: crib_env.env(episode="deal", last_deal=True), "none before it"),
+        (lambda: crib_env.env(features="false"), "True or False"),
+        (lambda: crib_env.env().reset(options={"score": (5, 5)}), "Did you mean 'scores'"),
+        (lambda: BatchEnv(1).reset(options={"dealr": 1}), "Did you mean 'dealer'"),
+        (
+            lambda: BatchEnv(1, episode="deal").reset(options={"deals": [DEAL] * 2}),
+            "never be dealt",
+        ),
+        (lambda: crib_env.parallel_env().step({}), "reset"),
         (lambda: crib_env.env().step(52), "reset"),
         (lambda: crib_env.env().agent_iter(), "reset"),
         (lambda: BatchEnv(2).sample_actions(), "reset"),
@@ -171,30 +238,6 @@ def test_the_waiting_seat_has_no_actions():
     env = crib_env.env()
     env.reset(seed=0, options={"dealer": 1})
     assert not env.observe("player_1")["action_mask"].any()
-
-
-@pytest.mark.parametrize("only", ["discard", "pegging"])
-def test_a_partner_plays_the_other_phase_and_no_point_is_lost(only):
-    env, rng = gymnasium.make_vec(ID, 64, only=only, partner="greedy"), np.random.default_rng(0)
-    (_, info), earned, over = (
-        env.reset(seed=0, options={"scores": (110, 119)}),
-        np.zeros(64),
-        np.zeros(64, bool),
-    )
-    for _ in range(40):
-        assert (info["action_mask"][~over, 52] == (only == "discard")).all()
-        _, rewards, over, _, info = env.step(legal_sample(info["action_mask"], rng))
-        earned += rewards
-        assert (earned[over] == info["score"][over] - 110).all()
-        earned[over] = 0
-
-
-def test_points_before_the_first_move_reach_the_learner():
-    env = gymnasium.make(ID, only="pegging", partner="greedy")
-    _, info = env.reset(seed=0, options={"dealer": 0, "deals": [(*DEAL[:2], "JD")]})
-    _, reward, _, _, later = env.step(info["action_mask"].argmax())
-    assert info["score"] == 2
-    assert reward == later["score"]
 
 
 def all_in_mid_game():
