@@ -3,6 +3,7 @@
 `gymnasium.make("crib_agents:Cribbage-v0")` and `make_vec` make these, and take agents by name.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -197,6 +198,8 @@ class SingleSeatVectorEnv(Seated, VectorEnv[Array, Array, Array]):
 
         A list has a seed, or None, for each game, which then has the single environment's cards.
         """
+        if not isinstance(options, Mapping | None):
+            raise CribError(f"the options are a dict, not {options!r}.")
         options = dict(options or {})
         chosen = np.array(options.pop("reset_mask", np.ones(self.num_envs, bool)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:

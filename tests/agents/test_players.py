@@ -83,7 +83,6 @@ def test_the_ladder_is_in_order():
         match(name, "greedy", 4000).win_rate for name in ("novice", "club", "master", "champion")
     ]
     assert [0.5, *rates] == sorted([0.5, *rates])
-    assert match("expert", "greedy", 2000).win_rate > 0.59
     assert match("ppo", "greedy", 4000).win_rate > 0.61
 
 

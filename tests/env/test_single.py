@@ -112,6 +112,7 @@ def test_a_masked_reset_leaves_the_other_games_and_their_options():
     ("reset", "cause"),
     [
         ({"seed": [1, 2]}, "each of the 3 games"),
+        ({"options": [{}] * 3}, "a dict"),
         ({"seed": [1, 2, -1]}, "whole number"),
         ({"options": {"reset_mask": [0, 2, 1]}}, "3 booleans"),
         ({"options": {"reset_mask": np.arange(3) == 0}}, "all the games before"),

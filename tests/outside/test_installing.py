@@ -14,6 +14,11 @@ pytestmark = pytest.mark.heavy
 PLAY = "import crib_agents, sys; print(crib_agents.match('champion', 'random', 200).win_rate)"
 
 
+@pytest.fixture(autouse=True)
+def _away_from_this_checkout(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
 def install(*requirements):
     run(".env/bin/pip", "install", "-q", "-c", ROOT / "constraints.txt", *requirements)
 
@@ -42,21 +47,22 @@ def test_installed_beside_the_users_own_packages(origin):
     assert json.loads(run(".env/bin/crib", "eval", "mine", "greedy", "--json"))["win_rate"] > 0.5
 
 
-def test_an_upgrade_over_a_warm_cache_and_then_no_cache_at_all():
+def test_an_upgrade_over_a_warm_cache_and_then_no_cache_at_all(monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     run(sys.executable, "-m", "venv", ".env")
     install(wheel_of(ROOT, "old"))
     heels = "import crib_env as c; g = c.Game(0, 1, deals=[(range(6), range(6, 12), 'JS')]); "
     heels += "g.step(52); g.step(52); print(g.scores[1])"
     assert run(".env/bin/python", "-c", heels) == "2\n"
 
-    shutil.copytree(ROOT, "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "runs"))
+    shutil.copytree(ROOT, "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "runs", "site"))
     scoring = Path("source/crib_env/engine/scoring.py")
     scoring.write_text(scoring.read_text() + "HEELS_POINTS = 3\n")
     install("--force-reinstall", "--no-deps", wheel_of("source", "new"))
     assert run(".env/bin/python", "-c", heels) == "3\n"
 
     # A file where each cache folder should be is unwritable even for root.
-    for cache in list(Path(".env").glob("lib/*/site-packages/crib_*/__pycache__")):
+    for cache in list(Path(".env").glob("lib/*/site-packages/crib_*/**/__pycache__")):
         shutil.rmtree(cache)
         cache.touch()
     nowhere = {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull}
