@@ -1,6 +1,6 @@
 """Who sits in the seats that a learner does not play, in each of many games."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,19 +37,18 @@ class Pool:
         self.assign(given, np.arange(games))
 
     def assign(self, given: Any, rows: Array) -> None:
-        """Give some games other agents, and close those that no game can meet any more."""
+        """Give some games other agents. Those let go stay open, since a league may want them back."""
         entries = given if isinstance(given, list | tuple) else [given]
         if not entries:
             raise CribError("give at least one agent to draw from.")
-        first, before = max(self.lineups, default=-1) + 1, self._agents()
+        first = max(self.lineups, default=-1) + 1
         lineups = [Lineup(given, self._seated(entry)) for entry in entries]
         self.lineups.update(enumerate(lineups, first))
         self._first[rows], self._choices[rows], self.drawn[rows] = first, len(entries), first
+        # Keep only the lineups that some game can still draw.
         starts, examples = np.unique(self._first, return_index=True)
         ranges = map(range, starts, starts + self._choices[examples])
         self.lineups = {number: self.lineups[number] for each in ranges for number in each}
-        after = self._agents()
-        _close(agent for key, agent in before.items() if key not in after)
 
     def _seated(self, entry: Any) -> dict[int, Memory]:
         if not isinstance(entry, Mapping):
@@ -76,13 +75,6 @@ class Pool:
             for seat, memory in lineup.memories.items():
                 yield number, seat, memory
 
-    def _agents(self) -> dict[int, Agent]:
-        return {id(memory.agent): memory.agent for _, _, memory in self.players()}
-
     def close(self) -> None:
-        _close(self._agents().values())
-
-
-def _close(agents: Iterable[Agent]) -> None:
-    for agent in agents:
-        agent.close()
+        for agent in {id(memory.agent): memory.agent for *_, memory in self.players()}.values():
+            agent.close()

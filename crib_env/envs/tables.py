@@ -137,7 +137,9 @@ class Tables:
 
     def swap(self, role: str, given: Any, rows: Array) -> None:
         """Seat another "opponent" or "partner" in some games, from its next move."""
-        pool = self.pool(role)
+        if role not in self.pools:
+            raise CribError(f"there is no {role} to swap: that takes four players, or `only`.")
+        pool = self.pools[role]
         pool.assign(given, rows)
         self._muster()
         if self._started:

@@ -69,6 +69,7 @@ def test_what_one_game_cannot_do_is_refused():
     env = make_sb3_env(2)
     for call, cause in [
         (lambda: env.set_attr("reward", "win"), "only the opponent"),
+        (lambda: env.set_attr("partner", "greedy"), "no partner"),
         (lambda: env.env_method("close", indices=0), "action_masks"),
         (lambda: env.get_attr("opponent", indices=2), "an index"),
         (lambda: env.set_options([{}]) or env.reset(), "each of the 2 games"),
