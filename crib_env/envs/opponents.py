@@ -37,7 +37,7 @@ class Pool:
         self.assign(given, np.arange(games))
 
     def assign(self, given: Any, rows: Array) -> None:
-        """Give some games other agents. Those let go stay open, since a league may want them back."""
+        """Give some games other agents. Those let go stay open: a league may want them back."""
         entries = given if isinstance(given, list | tuple) else [given]
         if not entries:
             raise CribError("give at least one agent to draw from.")

@@ -49,7 +49,7 @@ def _step_rows(
 
 @kernel
 def _waiting(games: Array, drawn: Array, lineup: int, seat: int, learner_discards: bool) -> Array:
-    """The rows in which a lineup is to move for a seat. The learner's is so in the other phase."""
+    """The rows in which a lineup is to move for a seat. For seat 0, that is the other phase."""
     rows, found = np.empty(len(games), np.int64), 0
     for row in range(len(games)):
         game = games[row]
@@ -120,15 +120,15 @@ class Tables:
 
     def _muster(self) -> None:
         self._players = [(pool, *each) for pool in self.pools.values() for each in pool.players()]
-        self._runs_users_code = any(memory.agent.may_hang for *_, memory in self._players)
+        memories = [memory for *_, memory in self._players]
+        self._runs_users_code = any(memory.agent.may_hang for memory in memories)
+        self._followers = [self._last_deals, *(each for each in memories if each.agent.last_deal)]
         self._note()
 
     def _note(self) -> None:
         """For those that will be shown the last deal."""
-        if self._last_deals:
-            self._last_deals.note(self._games)
-        for *_, memory in self._players:
-            memory.note(self._games)
+        for follower in filter(None, self._followers):
+            follower.note(self._games)
 
     def pool(self, role: str) -> Pool:
         if role not in self.pools:
@@ -210,10 +210,10 @@ class Tables:
         rules = options.reward, options.whole_game, options.books, self._openings.deals
         _step_rows(games, rows, actions, *rules, self._earned, self.illegal)
         if self.watching:
-            for row, action in zip(rows[: self.watching].tolist(), actions.tolist(), strict=False):
-                if row < self.watching:
-                    made = None if self.illegal[row] else action
-                    self.watched[row].follow(games[row : row + 1], made)
+            for row, action in zip(rows[rows < self.watching], actions.tolist(), strict=False):
+                self.watched[row].follow(
+                    games[row : row + 1], None if self.illegal[row] else action
+                )
 
     def _let_agents_move(self) -> None:
         players, discards = self._players, self._only == "discard"

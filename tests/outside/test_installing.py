@@ -55,7 +55,9 @@ def test_an_upgrade_over_a_warm_cache_and_then_no_cache_at_all(monkeypatch):
     heels += "g.step(52); g.step(52); print(g.scores[1])"
     assert run(".env/bin/python", "-c", heels) == "2\n"
 
-    shutil.copytree(ROOT, "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "runs", "site"))
+    shutil.copytree(
+        ROOT, "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "runs", "site")
+    )
     scoring = Path("source/crib_env/engine/scoring.py")
     scoring.write_text(scoring.read_text() + "HEELS_POINTS = 3\n")
     install("--force-reinstall", "--no-deps", wheel_of("source", "new"))
