@@ -12,7 +12,7 @@ from crib_agents.neural.value_inputs import Choices
 from crib_env.engine.jit import Array
 from crib_env.errors import CribError
 from crib_training.learner import TORCH, first_weights, saved_weights
-from crib_training.selfplay.muon import Muon
+from crib_training.muon import Muon
 from crib_training.selfplay.settings import SelfPlaySettings
 from crib_training.settings import State
 from crib_training.workers import Workers
