@@ -37,9 +37,10 @@ from crib_env.engine.table import (
     is_over,
     is_pegging_game,
     other,
+    side_of,
 )
 from crib_env.envs.openspiel_observers import ALL, Watcher, describe_show
-from crib_env.envs.rewards import WIN, pay_winner
+from crib_env.envs.rewards import WIN, winnings
 from crib_env.errors import CribError, IllegalMove, needs_extra
 from crib_env.game import Game
 from crib_env.legality import legal_actions, why_illegal
@@ -104,11 +105,11 @@ def _next_player(games: Array) -> int:
 @kernel
 def _pay(games: Array, paid: Array) -> None:
     game = games[0]
-    if is_pegging_game(game):
-        for seat in range(2):
+    for seat in range(len(paid)):
+        if is_pegging_game(game):
             paid[seat] = game.need[other(seat)] - game.need[seat]
-    else:
-        pay_winner(game, WIN, paid)
+        else:
+            paid[seat] = winnings(game, side_of(game, seat), WIN)
 
 
 @functools.cache
