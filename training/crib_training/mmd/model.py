@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from crib_agents.neural.fields import numbers_in
-from crib_agents.neural.layers import Shapes, layer_shapes, perceptron
+from crib_agents.neural.layers import Shapes, hidden_sizes, layer_shapes, perceptron
 from crib_agents.neural.mixed_agent import MixedAgent, mixed_shapes, option_logits
-from crib_agents.neural.mixed_inputs import describe
+from crib_agents.neural.mixed_inputs import PHASES, describe
 from crib_env.agent import Agent
 from crib_env.cards import ACTIONS
 from crib_env.engine.jit import Array
@@ -18,6 +18,15 @@ from crib_training.mmd.critic import CRITIC_INPUTS, critic_inputs
 from crib_training.networks import ILLEGAL
 
 _ROWS = 128  # torch compiles a bfloat16 product anew for each shape, so keep to multiples of this
+
+
+def hidden_matrices(weights: Mapping[str, torch.Tensor]) -> list[torch.Tensor]:
+    """Those of the built-in networks, which leaves out each one's last layer."""
+    return [
+        weights[f"{network}.{layer}.weight"]
+        for network in [*PHASES, "critic"]
+        for layer in range(len(hidden_sizes(weights, network)))
+    ]
 
 
 class _Perceptrons:

@@ -23,7 +23,7 @@ class MMDSettings(Settings):
     """Your own policy network, as `file.py:Net`, in place of the built-in one."""
     reward: Literal["points", "margin", "win", "game_points"] | None = None
     """As in the environments. By default `win`, or `margin` in a pegging game."""
-    envs: int = Field(default=1024, ge=1, le=65_536)
+    envs: int = Field(default=2048, ge=1, le=65_536)
     """Games that each thread plays side by side."""
     rollout: int = Field(default=48, ge=8, le=4096)
     """Moves in each game in a round."""
@@ -33,9 +33,9 @@ class MMDSettings(Settings):
     """Passes over each round's moves."""
     learning_rate: float = Field(default=3e-3, gt=0)
     """At the start; it falls in a line to zero."""
-    magnet: float = Field(default=0.2, ge=0, le=100)
+    magnet: float = Field(default=0.12, ge=0, le=100)
     """In points: the pull towards uniform play, at the start. 0 turns the regulariser off."""
-    magnet_end: float = Field(default=0.1, gt=0, le=1)
+    magnet_end: float = Field(default=0.3, gt=0, le=1)
     """The share of that pull which is left at the end. It falls geometrically."""
     proximity: float = Field(default=1.0, ge=0, le=1000)
     """The pull towards the last round's policy, as a multiple of the magnet's."""
@@ -43,13 +43,13 @@ class MMDSettings(Settings):
     """PPO's limit on the change in a move's probability."""
     gamma: Share = 1.0
     """The discount."""
-    gae_lambda: Share = 0.8
+    gae_lambda: Share = 0.9
     """Of generalised advantage estimation, within a deal."""
-    pegging_layers: Layers = Field(default=[128, 64])
+    pegging_layers: Layers = Field(default=[192, 128])
     """Hidden layers of the built-in pegging network."""
     discard_layers: Layers = Field(default=[64, 64])
     """Hidden layers of the built-in discard network."""
-    critic_layers: Layers = Field(default=[128, 64])
+    critic_layers: Layers = Field(default=[64, 32])
     """Hidden layers of the critic."""
     bfloat16: bool | Literal["auto"] = "auto"
     """auto uses it for the built-in networks, where the hardware has instructions for it."""

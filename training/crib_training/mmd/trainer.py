@@ -17,8 +17,9 @@ from crib_env.engine.arrays import discarding, take
 from crib_env.engine.hidden import views_of
 from crib_env.engine.jit import Array
 from crib_training.learner import Learner
-from crib_training.mmd.model import Critic, MixedPolicy
+from crib_training.mmd.model import Critic, MixedPolicy, hidden_matrices
 from crib_training.mmd.settings import MMDSettings
+from crib_training.muon import Muon
 from crib_training.networks import UsersPolicy
 from crib_training.rollouts import roll_out
 from crib_training.workers import Workers
@@ -26,6 +27,7 @@ from crib_training.workers import Workers
 # What a point is worth in each reward, so that the magnet is in points under all of them. A point
 # moves the chance of winning by about 2%, and a win pays 2 more than a loss.
 POINT = {"points": 1.0, "margin": 1.0, "win": 0.04, "game_points": 0.08}
+MUON_RATE = 3  # times Adam's, which is unstable at the rate that suits Muon
 
 
 class Batch(NamedTuple):
@@ -42,17 +44,24 @@ class Batch(NamedTuple):
 class MMD(Learner):
     def __init__(self, settings: MMDSettings, workers: Workers) -> None:
         self.settings, self.workers, rules = settings, workers, settings.game_rules
-        common = rules, settings.seed, workers.device, workers.dtype(settings.bfloat16)
-        hidden = {"discard": settings.discard_layers, "pegging": settings.pegging_layers}
-        self.policy = (
-            MixedPolicy(hidden, *common)
-            if settings.network is None
-            else UsersPolicy(settings.network, *common[:3], settings.bfloat16 is True)
-        )
-        self.critic = Critic(settings.critic_layers, *common)
+        self.policy: MixedPolicy | UsersPolicy
+        seed, device, dtype = settings.seed, workers.device, workers.dtype(settings.bfloat16)
+        if settings.network is None:
+            hidden = {"discard": settings.discard_layers, "pegging": settings.pegging_layers}
+            self.policy = MixedPolicy(hidden, rules, seed, device, dtype)
+        else:
+            bfloat16 = settings.bfloat16 is True
+            self.policy = UsersPolicy(settings.network, rules, seed, device, bfloat16)
+        self.critic = Critic(settings.critic_layers, rules, seed, device, dtype)
         self.weights = self.policy.weights | self.critic.weights
-        self.trained = [weight for weight in self.weights.values() if weight.requires_grad]
-        self.optimizers = [torch.optim.Adam(self.trained, betas=(0.9, 0.99), fused=True)]
+        self.trained = [w for w in dict.fromkeys(self.weights.values()) if w.requires_grad]
+        # Muon learns the fine points of pegging in fewer steps than Adam. A user's network,
+        # whose layers could be anything, is left to Adam.
+        matrices = hidden_matrices(self.weights)
+        rest = [weight for weight in self.trained if weight not in set(matrices)]
+        self.muon = Muon(matrices, 0.0, dtype)
+        self.adam = torch.optim.Adam(rest, betas=(0.9, 0.99), fused=True)
+        self.optimizers = [self.muon, self.adam]
 
         reward = settings.reward or ("margin" if rules.pegging_only else "win")
         self.point = POINT[reward]
@@ -69,6 +78,8 @@ class MMD(Learner):
             self.started = True
         batches = workers.map(self.play, self.envs, rngs)
 
+        rate = self.adam.param_groups[0]["lr"] = settings.learning_rate * (1 - done)
+        self.muon.param_groups[0]["lr"] = MUON_RATE * rate
         magnet = settings.magnet * settings.magnet_end**done
         losses = functools.partial(self.losses, magnet)
         for _ in range(settings.epochs):
@@ -76,9 +87,8 @@ class MMD(Learner):
             for update in range(settings.updates):
                 parts = [rows[update :: settings.updates] for rows in shuffled]
                 metrics = workers.backward(self.trained, losses, batches, parts)
-                for optimizer in self.optimizers:
-                    optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - done)
-                    optimizer.step()
+                self.muon.step()
+                self.adam.step()
         return settings.envs * settings.rollout * workers.size, metrics
 
     def play(self, env: BatchEnv, rng: np.random.Generator) -> Batch:
