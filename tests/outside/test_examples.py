@@ -1,5 +1,6 @@
 import json
 import re
+import runpy
 import sys
 
 import gymnasium
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import crib_agents
+from crib_training import compare
 from playing import ROOT, run_example
 
 
@@ -42,8 +44,37 @@ def test_a_stock_model_plays_in_the_arena_and_as_an_opponent(crib):
         seen, *_, info = env.step(actions)
 
 
-def test_the_torch_ppo_learns():
-    assert win_rates(run_example("torch_ppo.py", 12))[0] > 60
+def test_the_torch_ppo_learns(run_here):
+    assert win_rates(run_here("torch_ppo.py", 12))[0] > 60
+
+
+@pytest.fixture
+def run_here(monkeypatch, capsys):
+    """Runs an example in this process, which has already paid for importing torch."""
+
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_nfsp_learns_and_is_a_run_like_any_other(run_here):
+    settings = "rules=pegging-2", "steps=500_000", "reservoir=20_000", "curve_steps=250_000"
+    run_here("nfsp.py", "run", *settings)
+    (group,) = compare(["run"]).groups
+    assert group.name == "nfsp"
+    assert group.last.mean < 0.5 * group.curve[0].mean
+    assert not run_here("nfsp.py", "run", *settings)  # it resumes, with nothing left to do
+
+
+def test_the_recurrent_agent_learns(run_here):
+    assert win_rates(run_here("recurrent.py", 60))[0] > 70
+
+
+def test_the_student_learns_from_the_champion(run_here):
+    assert win_rates(run_here("imitation.py", 150))[0] > 70
 
 
 def test_your_own_agent():
