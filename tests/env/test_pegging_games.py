@@ -49,35 +49,31 @@ def every_deal(rules):
 
 
 @pytest.mark.parametrize(
-    ("name", "states"),
-    [("pegging-2", 1092), pytest.param("pegging-3", 245_456, marks=pytest.mark.heavy)],
+    ("name", "least_moves", "with_a_choice"),
+    [("pegging-2", 1, 1092), pytest.param("pegging-3", 2, 245_456, marks=pytest.mark.heavy)],
 )
-def test_no_two_information_states_share_an_observation(name, states):
-    """A state is the ranks held and those laid, with who laid each. Those with a choice count."""
+def test_no_two_information_states_share_an_observation(name, least_moves, with_a_choice):
+    """A state is the seat, the ranks that it holds, and the ranks laid, with who laid each."""
     rules, seen = Rules(name), set()
-    batch = GameBatch(every_deal(rules), rules)
-    while len(batch):
-        games, (observations, masks) = batch.records, batch.observe().values()
-        held = games["hand"][np.arange(len(games)), batch.turn, None] >> np.arange(52) & 1
-        laid = np.arange(8) < games["laid"][:, None]
-        known = np.hstack(
-            [
-                held.reshape(-1, 13, 4).sum(axis=2),
-                (games["played"] // 4 + 1) * laid,
-                games["laid_by"],
-            ]
-        ).astype(np.int8)
-        rows = zip(
-            known, np.packbits(observations, axis=1), batch.keys(), masks.sum(1), strict=True
-        )
-        seen |= {(bytes(state), bytes(flags), key, int(moves)) for state, flags, key, moves in rows}
+    games = every_deal(rules)
+    while len(games):
+        batch = GameBatch(games, rules)
+        observations, masks = batch.observe().values()
+        rows = (masks.sum(axis=1) >= least_moves).nonzero()[0]
+        asked = take(games, rows)
+        held = asked["hand"][np.arange(len(rows)), asked["turn"], None] >> np.arange(52) & 1
+        laid = (asked["played"] // 4 + 1) * (np.arange(8) < asked["laid"][:, None])
+        known = asked["turn"][:, None], held.reshape(-1, 13, 4).sum(axis=2), laid, asked["laid_by"]
+        states, flags = np.hstack(known).astype(np.int8), np.packbits(observations[rows], axis=1)
+        keys, moves = GameBatch(asked, rules).keys(), masks[rows].sum(axis=1).tolist()
+        seen.update(zip(map(bytes, states), map(bytes, flags), keys, moves, strict=True))
         rows, actions = masks.nonzero()
         batch = GameBatch(take(games, rows), rules)
         batch.step(actions)
-        batch = GameBatch(take(batch.records, (batch.turn >= 0).nonzero()[0]), rules)
+        games = take(batch.records, (batch.turn >= 0).nonzero()[0])
     *ways_to_tell, moves = zip(*seen, strict=True)
     assert [len(set(each)) for each in ways_to_tell] == [len(seen)] * 3
-    assert sum(each > 1 for each in moves) == states
+    assert sum(each > 1 for each in moves) == with_a_choice
 
 
 def test_the_club_of_a_rank_lays_it():
