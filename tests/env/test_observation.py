@@ -7,7 +7,8 @@ import crib_env
 from crib_env import BatchEnv, CribError, observation_layout, score_hands, state_layout
 from crib_env.engine.hidden import views_of
 from crib_env.observation import read_observations
-from playing import GAMES, random_game
+from crib_env.single import SingleSeatEnv
+from playing import GAMES, first_legal, random_game
 
 
 def cards_at(vector, where, parts=1):
@@ -121,3 +122,27 @@ def test_the_state_holds_every_card(rules):
     ]
     hands = game.hands[game.turn :] + game.hands[: game.turn]
     assert cards_at(from_mover, layout["hands"], rules.players) == list(hands)
+
+
+def test_no_agent_is_given_the_state():
+    """With other cards for the learner, the opponents and the partner are given the same."""
+    given, states = [], []
+
+    def spy(observation):
+        given[-1].append(observation)
+        return first_legal(observation)
+
+    class ViewSpy(crib_env.Agent):
+        def choose(self, views, rng):
+            given[-1].append(views.tobytes())
+            return [crib_env.View(view, self.rules).legal_actions()[0] for view in views]
+
+    env = SingleSeatEnv(spy, partner=ViewSpy(), players=4, features=True, last_deal=True)
+    others = range(5), range(5, 10), range(10, 15)
+    for seed, own in enumerate([range(20, 25), range(30, 35)]):
+        given.append([])
+        env.reset(seed=seed, options={"dealer": 0, "deals": [(own, *others, 50 + seed)]})
+        states.append(env.state())
+    assert len(given[0]) == 3
+    np.testing.assert_equal(*given)
+    assert (states[0] != states[1]).any()
