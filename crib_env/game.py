@@ -22,17 +22,13 @@ from crib_env.opening import NO_DEALS, Deals, Opening, as_seed
 from crib_env.rules import Rules, RulesLike, as_rules
 from crib_env.view import View
 
-__all__ = ["FORFEIT", "PLAYERS", "Game", "as_action", "player_names"]  # as_action has moved
-
 FORFEIT = -1  # in a game's history
 _ONLY_ROW = np.zeros(1, np.int64)
 
 
 def player_names(players: int) -> tuple[str, ...]:
+    """The seats' names in the environments."""
     return tuple(f"player_{seat}" for seat in range(players))
-
-
-PLAYERS = "player_0", "player_1"
 
 
 class Undone(NamedTuple):

@@ -14,12 +14,9 @@ from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.play import playable
 from crib_env.engine.table import NO_CARD, game_dtype
 from crib_env.errors import CribError
-from crib_env.legality import legal_actions, why_illegal
+from crib_env.legality import legal_actions
 from crib_env.notation import Cards
-from crib_env.opening import needs_at
 from crib_env.rules import Rules, RulesLike, as_rules
-
-__all__ = ["View", "needs_at", "views_as_json", "why_illegal"]  # until users import the moved two
 
 
 class View:

@@ -3,39 +3,31 @@
 from crib_env.observation.last_deal import LastDeals
 from crib_env.observation.layout import (
     BASE_SIZE,
-    CARD_SIZE,
-    FEATURE_FIELDS,
     FEATURE_UNIT,
     FEATURES_SIZE,
     FIELDS,
     LAYOUT,
-    PLAY_SIZE,
     STATE_LAYOUT,
     Field,
     observation_layout,
     state_layout,
 )
-from crib_env.observation.reading import read_card, read_observations, read_set
+from crib_env.observation.reading import read_observations
 from crib_env.observation.state import states_of
 from crib_env.observation.writing import Observer
 
 __all__ = [
     "BASE_SIZE",
-    "CARD_SIZE",
     "FEATURES_SIZE",
-    "FEATURE_FIELDS",
     "FEATURE_UNIT",
     "FIELDS",
     "LAYOUT",
-    "PLAY_SIZE",
     "STATE_LAYOUT",
     "Field",
     "LastDeals",
     "Observer",
     "observation_layout",
-    "read_card",
     "read_observations",
-    "read_set",
     "state_layout",
     "states_of",
 ]

@@ -135,7 +135,6 @@ def state_layout(rules: RulesLike = "standard") -> dict[str, slice]:
 
 
 # With two players.
-FIELDS, FEATURE_FIELDS = observation_fields(2), feature_fields(2)
+FIELDS = observation_fields(2)
 LAYOUT, STATE_LAYOUT = slices_of(FIELDS), state_layout()
 BASE_SIZE, FEATURES_SIZE = size_of(base_fields(2)), size_of(FIELDS)
-PLAY_SIZE = CARD_SIZE + 2

@@ -17,7 +17,7 @@ from crib_env.rules import RulesLike, as_rules
 
 
 @kernel
-def read_set(flags: Array, at: int, length: int) -> int:
+def _read_set(flags: Array, at: int, length: int) -> int:
     bits = 0
     for place in range(length):
         bits |= (flags[at + place] != 0) << place
@@ -25,30 +25,33 @@ def read_set(flags: Array, at: int, length: int) -> int:
 
 
 @kernel
-def read_card(flags: Array, at: int) -> int:
+def _read_card(flags: Array, at: int) -> int:
     """Or NO_CARD. A rank with no suit, as in a pegging game, is read as a club."""
-    ranks, suits = read_set(flags, at, 13), read_set(flags, at + 13, 4)
+    ranks, suits = _read_set(flags, at, 13), _read_set(flags, at + 13, 4)
     return 4 * lowest(ranks) + lowest(suits or 1) if ranks else NO_CARD
 
 
 @kernel
 def _read_seat(view: Record, flags: Array, at: int) -> int:
     last = seats(view) - 1
-    return lowest(read_set(flags, at, last) | 1 << last)
+    return lowest(_read_set(flags, at, last) | 1 << last)
 
 
 @kernel
 def _read_view(flags: Array, view: Record) -> None:
     at = STARTS[seats(view)]
-    view.hand[ME], view.thrown[ME] = read_set(flags, at.hand, 52), read_set(flags, at.discards, 52)
-    view.starter, view.dealer = read_card(flags, at.starter), _read_seat(view, flags, at.dealer)
+    view.hand[ME], view.thrown[ME] = (
+        _read_set(flags, at.hand, 52),
+        _read_set(flags, at.discards, 52),
+    )
+    view.starter, view.dealer = _read_card(flags, at.starter), _read_seat(view, flags, at.dealer)
     for side in range(sides(view)):
-        sixteens = read_set(flags, at.need + 2 * TALLY * side, TALLY)
-        ones = read_set(flags, at.need + 2 * TALLY * side + TALLY, TALLY)
+        sixteens = _read_set(flags, at.need + 2 * TALLY * side, TALLY)
+        ones = _read_set(flags, at.need + 2 * TALLY * side + TALLY, TALLY)
         view.need[side] = TALLY * lowest(~sixteens) + lowest(~ones)
     for age in range(len(view.played) - 1, -1, -1):
         place = at.played + age * (CARD_SIZE + seats(view))
-        card = read_card(flags, place)
+        card = _read_card(flags, place)
         if card != NO_CARD:
             view.played[view.laid] = card
             view.laid_by[view.laid] = _read_seat(view, flags, place + CARD_SIZE)
