@@ -3,6 +3,7 @@
 A figure is the cost of one item, so a row that grows no faster than its job is flat or falls.
 """
 
+import functools
 import subprocess
 import sys
 import tempfile
@@ -12,11 +13,12 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+import torch
 
 import crib_agents
 import crib_env
 import crib_training
-from crib_cli.bench.playing import rates
+from crib_cli.bench.timing import rates
 
 SIZES = 1, 64, 4096, 65_536
 SLOWEST = 5  # seconds: a size that would take longer for one call is left out
@@ -28,6 +30,12 @@ def batch_env(n, **options):
     env = crib_env.BatchEnv(n, **options)
     env.reset(seed=0)
     return lambda: env.step(env.sample_actions())
+
+
+def state(n):
+    env = crib_env.BatchEnv(n)
+    env.reset(seed=0)
+    return env.state
 
 
 def ten_steps(env):
@@ -54,9 +62,40 @@ def positions(n):
     return crib_env.GameBatch.of(games[(row + 3) % 10] for row in range(n))
 
 
-def act(n, name):
-    agent, seen = crib_agents.load(name), positions(n).observe()
-    return lambda: agent.act(seen)
+def ask(n, name, method="act"):
+    answer, seen = getattr(crib_agents.load(name), method), positions(n).observe()
+    return lambda: answer(seen)
+
+
+def network():
+    return torch.nn.Sequential(torch.nn.Linear(371, 128), torch.nn.ReLU(), torch.nn.Linear(128, 67))
+
+
+@functools.cache
+def exported():
+    return crib_training.export(network(), folder / "network.onnx")
+
+
+def act_on_views(n):
+    agent, views = crib_agents.load("greedy"), [crib_env.View.of("5H5C6D7SKD2C", dealer=True)] * n
+    return lambda: agent.act(views)
+
+
+def parallel_env(n):
+    env = crib_env.parallel_env()
+    seen = env.reset(seed=0)[0]
+
+    def step():
+        nonlocal seen
+        seen = env.step({each: seen[each]["action_mask"].argmax() for each in env.agents})[0]
+        seen = seen if env.agents else env.reset()[0]
+
+    return lambda: [step() for _ in range(n)]
+
+
+def matches(**terms):
+    """Of about so many games: a match is made of whole sets."""
+    return lambda n: lambda: crib_agents.match("greedy", "random", n, **terms)
 
 
 def score_hands(n):
@@ -98,19 +137,34 @@ CALLS = {  # by name: how to make a job of a size, and how many items that is fo
     "Gymnasium step against `greedy`": (single_env, 1),
     "`BatchEnv` step": (batch_env, 1),
     "the same, with features": (lambda n: batch_env(n, features=True), 1),
+    "the same, with the last deal": (lambda n: batch_env(n, last_deal=True), 1),
+    "the same, at `pegging-4`": (lambda n: batch_env(n, rules="pegging-4"), 1),
+    "the same, with three players": (lambda n: batch_env(n, players=3), 1),
+    "the same, with four": (lambda n: batch_env(n, players=4), 1),
+    "`BatchEnv.state`": (state, 1),
+    "`parallel_env` step": (parallel_env, 1),
     **{
         f"vector step against `{name}`": (lambda n, name=name: vector_env(n, opponent=name), 10)
         for name in crib_agents.BUILT_IN
     },
     "the same against `greedy`, with features": (lambda n: vector_env(n, features=True), 10),
+    "the same, with four players": (lambda n: vector_env(n, players=4), 10),
     "SB3 step against `greedy`": (lambda n: ten_steps(crib_training.make_sb3_env(n)), 10),
     **{
-        f"`act` of `{name}`": (lambda n, name=name: act(n, name), 1)
+        f"`act` of `{name}`": (lambda n, name=name: ask(n, name), 1)
         for name in ("greedy", "champion")
     },
+    "`act` of a torch module": (lambda n: ask(n, network()), 1),
+    "`act` of an ONNX file": (lambda n: ask(n, exported()), 1),
+    "`act` of `greedy`, on views": (act_on_views, 1),
+    "`probabilities` of `champion`": (lambda n: ask(n, "champion", "probabilities"), 1),
+    "`View.of`": (each(functools.partial(crib_env.View.of, dealer=True), "5H5C6D7SKD2C"), 1),
     "`hint`": (each(crib_agents.hint, "5H 5C 6D 7S KD 2C"), 1),
-    "`match`, a game": (lambda n: lambda: crib_agents.match("greedy", "random", n), 1),
+    "`match`, a game": (matches(), 1),
     "the same, recorded": (lambda n: lambda: record(n), 1),
+    "a game of `pegging-4`": (matches(rules="pegging-4"), 1),
+    "a game of three players": (matches(players=3), 1),
+    "a game of four": (matches(players=4), 1),
     "`read_transitions`, a game": (read, 1),
 }
 COMMANDS = [  # each with a usual size and ten times it, if it has a size
@@ -124,7 +178,11 @@ COMMANDS = [  # each with a usual size and ten times it, if it has a size
     ("replay 4096.jsonl --game {}", 400, 4000),
     ("train selfplay --games 0 --steps {}", 10_000, 100_000),
     ("train ppo --games 0 --steps {}", 50_000, 500_000),
+    ("train mmd --games 0 --steps {}", 200_000, 2_000_000),
     ("exploit greedy --games 2 --steps {}", 10_000, 100_000),
+    ("exploit greedy --rules pegging-3",),
+    ("solve pegging-3 --iterations {0} --out {0}.safetensors", 100, 1000),
+    ("eval greedy random --review --games {}", 1000, 10_000),
 ]
 
 

@@ -6,31 +6,34 @@ from typer import Argument, Option
 
 from crib_cli.common import AsJson, progress_bar, say_json, say_table
 
+SECTIONS = "engine, players, agents, exact, pegging-4 (minutes), training or start; all by default."
+
 
 def bench(
-    sections: Annotated[
-        list[str] | None, Argument(help="engine, agents, training or start; all by default.")
-    ] = None,
-    seconds: Annotated[float, Option(min=0.001, max=60, help="To spend on each figure.")] = 1.5,
+    sections: Annotated[list[str] | None, Argument(help=SECTIONS)] = None,
+    seconds: Annotated[float, Option(min=0.001, max=60, help="To spend on each rate.")] = 1.5,
     as_json: AsJson = False,
 ) -> None:
     """Measure speed, beside OpenSpiel and PettingZoo. Run it on an idle machine."""
     import warnings
 
-    from crib_cli.bench import playing as speed
+    from crib_cli.bench import agents, engine, exact, start, timing
     from crib_env.errors import CribError, needs_extra, one_of
 
-    def training(seconds: float) -> "list[speed.Figure]":
+    def training(seconds: float) -> "list[timing.Figure]":
         with needs_extra("train", "training"):
             from crib_cli.bench.training import training
 
         return training(seconds)
 
     known = {
-        "engine": speed.engine,
-        "agents": speed.agents,
+        "engine": engine.engine,
+        "players": engine.more_players,
+        "agents": agents.agents,
+        "exact": exact.exact,
+        "pegging-4": exact.four_cards,
         "training": training,
-        "start": speed.start,
+        "start": start.start,
     }
     for name in sections or []:
         one_of("section", name, known)

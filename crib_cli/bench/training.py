@@ -4,8 +4,9 @@ import itertools
 import time
 from typing import Any
 
-from crib_cli.bench.playing import Figure, Job, rates
+from crib_cli.bench.timing import Figure, Job, rates
 from crib_training.learner import Learner
+from crib_training.mmd.settings import MMDSettings
 from crib_training.ppo.settings import PPOSettings
 from crib_training.ppo.trainer import PPO
 from crib_training.selfplay.settings import SelfPlaySettings
@@ -21,7 +22,7 @@ def _rounds(learner: Learner) -> Job:
 def training(seconds: float) -> list[Figure]:
     with Workers(1, "cpu") as one, Workers(2, "cpu") as two:
         ppo = PPO(PPOSettings(), one)
-        jobs = {"ppo": _rounds(ppo)}
+        jobs = {"ppo": _rounds(ppo), "mmd": _rounds(MMDSettings().learner(one))}
         jobs |= {
             name: _rounds(SelfPlay(SelfPlaySettings(), workers))
             for name, workers in [("one", one), ("two", two)]
@@ -43,6 +44,7 @@ def training(seconds: float) -> list[Figure]:
     return [
         Figure("PPO against greedy", rate["ppo"], "steps/s"),
         Figure("the environment's share of that", 100 * share, "%"),
+        Figure("MMD self-play", rate["mmd"], "steps/s", rate["mmd"] / rate["ppo"], "PPO"),
         Figure("self-play", rate["one"], "deals/s"),
         Figure(
             "self-play, two threads",
