@@ -10,8 +10,7 @@ from crib_cli.common import AsJson, progress_bar, say, say_json
 
 if TYPE_CHECKING:
     from crib_agents.exact.solving import Point
-    from crib_agents.loading import AgentLike
-    from crib_env.rules import RulesLike
+    from crib_env.agent import Agent
 
 
 def solve(
@@ -44,15 +43,20 @@ def solve(
             latest = f", exploitability {curve[-1].exploitability:.2g}" if curve else ""
             advance(done, f"iteration {so_far:,}{latest}")
 
-        solution = solving.solve(
-            game,
-            out,
-            target=target,
-            iterations=iterations,
-            resume=resume,
-            threads=threads,
-            progress=show,
-        )
+        try:
+            solution = solving.solve(
+                game,
+                out,
+                target=target,
+                iterations=iterations,
+                resume=resume,
+                threads=threads,
+                progress=show,
+            )
+        except KeyboardInterrupt:
+            if checkpoint.exists():
+                say("Stopped. Add --resume to the same command to go on.")
+            raise
     _draw(solution.curve, game, plot)
 
     last = solution.curve[-1]
@@ -97,17 +101,18 @@ def _draw(curve: "Sequence[Point]", game: str, path: Path) -> None:
         figure.savefig(draft, format="png", dpi=120)
 
 
-def say_exploitability(agent: "AgentLike", rules: "RulesLike", as_json: bool) -> None:
-    """What `crib exploit` prints in a pegging game."""
+def say_exploitability(agent: "Agent", as_json: bool) -> None:
+    """What `crib exploit` prints for an agent that is seated at a pegging game."""
     from crib_agents import exploitability
     from crib_env.errors import printable
 
     with progress_bar("asking the agent") as advance:
-        found = exploitability(agent, rules, progress=advance)
+        found = exploitability(agent, progress=advance)
     if as_json:
-        say_json({"agent": str(agent), "rules": str(rules), **found.as_json()})
+        say_json({"agent": agent.name, "rules": agent.rules.name, **found.as_json()})
         return
-    say(printable(f"{agent} at {rules}: exploitability {found.exploitability:.6f} points a deal."))
+    name = printable(agent.name)
+    say(f"{name} at {agent.rules}: exploitability {found.exploitability:.6f} points a deal.")
     say(
         f"A best response makes {found.as_pone:+.6f} as the pone and {found.as_dealer:+.6f} as "
         "the dealer.\nThese are exact, and their mean is zero at an equilibrium."
