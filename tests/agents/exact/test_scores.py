@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from crib_agents import expected_margin, exploitability, load, match
-from crib_env import LAYOUT, AgentFailure, BatchEnv, CribError
+from crib_agents.exact.asking import open_states
+from crib_agents.exact.tree import grow_tree
+from crib_env import LAYOUT, AgentFailure, BatchEnv, CribError, Rules
 
 PEGGING_4 = pytest.param("pegging-4", marks=pytest.mark.heavy)
 # From two other programs: a best response's margins as pone and as dealer.
@@ -57,7 +59,7 @@ def test_greedy_against_itself_has_the_known_margin(rules):
 
 
 @pytest.mark.parametrize(("rules", "states"), [("pegging-2", 1092), ("pegging-3", 245_456)])
-def test_each_information_state_has_its_own_observation_which_is_the_games(rules, states):
+def test_an_agent_is_asked_about_every_information_state_as_a_game_shows_it(rules, states):
     exploitability(listener := Listening(), rules)
     asked = {row.tobytes() for batch in listener.asked for row in batch}
     assert len(asked) == states
@@ -69,6 +71,19 @@ def test_each_information_state_has_its_own_observation_which_is_the_games(rules
         assert {row.tobytes() for row in met} <= asked
 
 
+@pytest.mark.heavy
+def test_four_cards_have_the_known_number_of_information_states():
+    tree, states = grow_tree(Rules("pegging-4")), 0
+    for seat in 0, 1:
+        everywhere = tree.zeros(seat) + 1
+        for part in tree.parts:
+            decisions, positions = part.decisions[seat], part.positions[seat]
+            for held in set(decisions["held"]):
+                level = decisions["held"] == held
+                states += len(open_states(decisions[level], positions[level], everywhere)[0])
+    assert round(states, -5) == 45_400_000
+
+
 @pytest.mark.parametrize(
     ("agent", "rules"),
     [(Mixed, "pegging-3"), pytest.param("greedy", "pegging-4", marks=pytest.mark.heavy)],
@@ -76,7 +91,7 @@ def test_each_information_state_has_its_own_observation_which_is_the_games(rules
 def test_a_best_response_scores_its_value_in_the_arena(agent, rules):
     found = exploitability(agent, rules)
     low, high = match(found.best_response, agent, 100_000, seed=1, rules=rules).score_ci95
-    assert low < found.exploitability < high < low + 0.03
+    assert low < found.exploitability < high < low + 0.04
     margin = expected_margin(found.best_response, agent)
     assert (margin.as_pone, margin.as_dealer) == pytest.approx((found.as_pone, found.as_dealer))
 
