@@ -26,7 +26,7 @@ _SEPARATORS = re.compile(r"""[\s,;._/&\-\u2010-\u2015'"\u2018-\u201d\[\]()]+""")
 _RANK, _SUIT = f"[{RANKS}]", f"[{SUITS}]"
 _CARD = re.compile(f"{_RANK}{_SUIT}|{_SUIT}{_RANK}")
 _HALVES_APART = re.compile(f"(?<![^ ])({_RANK} {_SUIT}|{_SUIT} {_RANK})(?![^ ])")
-_FORM = "Give a rank (A, 2-10, J, Q, K) and a suit (C, D, H, S), such as 5H or 10S."
+_FORM = "Give a rank (A, 2-10, J, Q, K) and a suit (C, D, H, S), such as 5h or 10s."
 
 
 def parse_cards(

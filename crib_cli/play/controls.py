@@ -34,7 +34,7 @@ HELP = [
     ("Help, or ?", "This list."),
     ("Escape", "Leave. The game is saved after every move."),
 ]
-_PAPER, _SHEET_TOP, _SHEET_LEFT, _SHEET_WIDTH, _MARGIN = (12, 46, 32), 140, 16, 928, 14
+_PAPER, _MARGIN = (12, 46, 32), 14
 
 
 def draw_buttons(table: pygame.Surface, buttons: Buttons, lit: Collection[str]) -> None:
@@ -44,13 +44,15 @@ def draw_buttons(table: pygame.Surface, buttons: Buttons, lit: Collection[str]) 
         write(table, label, 24, BLACK if label in lit else WHITE, center=place.center)
 
 
-def sheet(heading: str, rows: Sequence[Sequence[str]], size: int = 23) -> pygame.Surface:
+def sheet(
+    heading: str, rows: Sequence[Sequence[str]], size: int = 23, width: int = 928
+) -> pygame.Surface:
     """Columns under a heading. The last column takes the room that is left, and wraps."""
     lefts = [_MARGIN]
     for column in list(zip(*rows, strict=True))[:-1]:
         lefts.append(lefts[-1] + 20 + max(paragraph(cell, size, WHITE).width for cell in column))
-    right = _SHEET_WIDTH - _MARGIN
-    paper = pygame.Surface((_SHEET_WIDTH, 520))
+    right = width - _MARGIN
+    paper = pygame.Surface((width, 520))
     paper.fill(_PAPER)
     top = write(paper, heading, size, GOLD, right - _MARGIN, topleft=(_MARGIN, 8)).bottom + 3
     for row in rows:
@@ -59,10 +61,11 @@ def sheet(heading: str, rows: Sequence[Sequence[str]], size: int = 23) -> pygame
             write(paper, cell, size, WHITE, right - at, topleft=(at, top)) for cell, at in cells
         ]
         top += max(area.height for area in areas) + 3
-    paper = paper.subsurface(0, 0, _SHEET_WIDTH, min(top + 5, paper.height))
+    paper = paper.subsurface(0, 0, width, min(top + 5, paper.height))
     pygame.draw.rect(paper, GOLD, paper.get_rect(), 2)
     return paper
 
 
 def lay_over(table: pygame.Surface, paper: pygame.Surface) -> None:
-    table.blit(paper, (_SHEET_LEFT, _SHEET_TOP))
+    """Under the board and to the right, where a narrow sheet leaves the scores in sight."""
+    table.blit(paper, paper.get_rect(topright=(944, 140)))

@@ -38,13 +38,16 @@ def latest_file() -> Path:
 def locked(path: Path) -> Iterator[None]:
     if not path.is_file():
         raise BadFile(f"there is no file {path}.")
-    real = path.resolve()  # each save replaces the file, so the lock is on another beside it
+    real = path.resolve()
+    beside = real.with_name(f".{real.name}.lock")  # since each save replaces the file itself
     try:
-        lock = filelock.FileLock(real.with_name(f".{real.name}.lock")).acquire(blocking=False)
+        lock = filelock.FileLock(beside).acquire(blocking=False)
     except filelock.Timeout:
         raise CribError(f"{path} is open in another `crib play`. Quit that one first.") from None
     with lock:
         yield
+        with contextlib.suppress(OSError):  # Windows deletes no open file, but filelock does there
+            beside.unlink()
 
 
 def unfinished_game(path: Path) -> GameRecord:

@@ -20,12 +20,12 @@ from crib_env.render.scene import Scene
 from crib_env.render.text import coloured, event_lines, table_text
 
 COMMANDS = {
-    "5h, 10s, k": "Choose cards. The rank is enough, unless a discard could be either of two.",
-    "hint": "The best choices, and why. For two players.",
+    "5h, 10s, k": "Choose cards. A rank is enough, unless you throw one of a pair.",
+    "hint": "See the best choices, and why. For two players.",
     "undo": "Take back your last move. The record will say so.",
-    "rules": "How to play, and what scores.",
+    "rules": "See how to play, and what scores.",
     "count": "Count your own hands and be corrected, or stop doing so.",
-    "help, ?": "This list.",
+    "help, ?": "See this list.",
     "quit": "Leave. The game is saved after every move.",
 }
 
@@ -77,23 +77,27 @@ class Terminal:
 
     def hear_count(self, scene: Scene) -> str:
         assert scene.showing
-        self.show(Text(), coloured(f"Count your {scene.showing.kind}: {words.shown_cards(scene)}"))
+        task = coloured(f"Count your {scene.showing.kind}: {words.shown_cards(scene)}")
+        self.show(Text(), task)
         said = {name: number for number, word in enumerate(NUMBERS) for name in (word, str(number))}
-        while (typed := self.ask("How many points? ").lower()) not in said:
+        while (typed := self.ask("How many points? ", task).lower()) not in said:
             if not typed:
                 return "Here it is."
             say("Type a number from 0 to 29, or press Enter to be told.", style="red")
         return self.sitting.correct(scene, said[typed])
 
-    def ask(self, prompt: str) -> str:
-        """What the person types, once any commands that leave the game as it is are obeyed."""
+    def ask(self, prompt: str, *cards: Text) -> str:
+        """What the person types, once any commands that leave the game as it is are obeyed.
+
+        The `cards` that they are asked about are shown again after each of those.
+        """
         while True:
             typed, self.unread = input(prompt).strip(), 0
             match typed.lower():
                 case "quit" | "exit" | "save":
                     raise EOFError
                 case "help" | "?":
-                    say_columns(["type", "to get"], list(COMMANDS.items()))
+                    say_columns(["type", "to"], list(COMMANDS.items()))
                 case "rules":
                     say(words.rules_in_words(self.game.rules), words.how_to_play(self.game.rules))
                     headings, *rows = words.scoring_table(self.game.rules)
@@ -102,17 +106,21 @@ class Terminal:
                     say(self.sitting.switch_counting())
                 case _:
                     return typed
+            say(*cards)
 
     def take_turn(self) -> None:
         """Until a move is made, or taken back."""
         view, chosen = self.game.view(PERSON), tuple[Card, ...]()
         legal = view.legal_actions()
+        on = f" The count is {view.count}: {words.cards_label(view.pile)}." if view.pile else ""
+        holding = coloured(f"You hold {words.cards_label(view.hand)}.{on}")
         while True:
-            typed = self.ask(self.prompt(chosen))
+            typed = self.ask(self.prompt(chosen), holding)
             try:
                 match typed.lower():
                     case "hint":
                         say_advice(in_brief(hint(view)))
+                        say(holding)
                     case "undo" | "" if chosen:
                         chosen = ()
                     case "undo":
@@ -120,7 +128,7 @@ class Terminal:
                     case "go":
                         say("You can move, so you must. Go is said for you when you cannot.")
                     case "" if len(legal) > 1:
-                        say(coloured(f"You hold {words.cards_label(view.hand)}. ? gives help."))
+                        say(holding, "? lists the commands.")
                     case _ if not view.discarding:
                         return self.game.play(typed or legal)
                     case _:

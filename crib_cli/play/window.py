@@ -159,7 +159,7 @@ class Window:
                     return answer
 
     def read(self, heading: str, rows: Sequence[Sequence[str]]) -> None:
-        controls.lay_over(self.screen, controls.sheet(f"{heading} Click to close this.", rows))
+        controls.lay_over(self.screen, controls.sheet(f"{heading} (Any click closes this.)", rows))
         _next_answer({}, math.inf)
 
 
@@ -170,7 +170,9 @@ def _hint_sheet(advice: list[Advice]) -> pygame.Surface:
         (words.cards_label(each.cards), coaching.chance(each), coaching.sentence(why))
         for each, why in zip(shown, reasons, strict=True)
     ]
-    return controls.sheet(f"The best first, each with your chance of winning. {race}", rows, 21)
+    return controls.sheet(
+        f"The best first, each with your chance of winning. {race}", rows, size=21, width=754
+    )
 
 
 def _next_answer(targets: Buttons, pause: float) -> str:

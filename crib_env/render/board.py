@@ -54,10 +54,10 @@ def draw_board(table: pygame.Surface, rules: Rules) -> None:
     for score in range(10, rules.target, 10):
         x, y = _hole(score, 0, rules)
         out, skunk = y < _EDGE.centery, score == rules.target - SKUNK
-        label = f"{score}: skunk line" if skunk else str(score)
-        write(table, label, 17, GRAIN, center=(x, 22 if out else 126))
+        write(table, "skunk" if skunk else str(score), 17, GRAIN, center=(x, 22 if out else 126))
         if skunk:
-            between, y = (x + _hole(score + 1, 0, rules)[0]) / 2, _OUT if out else _HOME
+            step = x - _hole(score - 1, 0, rules)[0]
+            between, y = x + step * (1 + _GAP) / 2, _OUT if out else _HOME
             pygame.draw.line(table, GRAIN, (between, y - 19), (between, y + 19), 2)
     pygame.draw.aacircle(table, GRAIN, _hole(rules.target, 0, rules), 10, 1)
 

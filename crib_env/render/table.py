@@ -86,7 +86,9 @@ def _draw_pack_and_crib(table: pygame.Surface, scene: Scene, dealer: str) -> Non
     box = places[0].union(places[-1]).inflate(12, 12)
     pygame.draw.rect(table, SHADE, box, 3, 10)
     table.blits(zip(map(card_picture, scene.crib), places, strict=False))
-    write(table, f"{whose(dealer, 'your')} crib", 22, PALE, center=(box.centerx, MIDDLE + 130))
+    write(
+        table, f"{whose(dealer, 'your')} crib", 22, PALE, 200, midtop=(box.centerx, box.bottom + 2)
+    )
     if scene.showing and scene.showing.kind == "crib":
         outline(table, places)
 

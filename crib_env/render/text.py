@@ -24,7 +24,7 @@ def coloured(line: str, style: str = "") -> Text:
 
 def count_lines(count: Count, with_suits: bool = True) -> list[str]:
     items = itemised(count, with_suits)
-    width = max([22, *(len(words) for words, _ in items)])
+    width = max([26, *(len(words) for words, _ in items)])
     return [f"    {words:{width}}  {cards}" for words, cards in items]
 
 

@@ -20,7 +20,7 @@ def win_chances(views: Array, rules: Rules) -> tuple[Array, Array]:
 
     An illegal action has minus infinity. The same views always get the same answer.
     """
-    champion = load("champion", rules)
+    champion = load("builtin:champion", rules)
     assert isinstance(champion, ValueAgent)
     worth = point_worth(views, rules.name)
     behind = champion.view_values(views) * worth[:, None]

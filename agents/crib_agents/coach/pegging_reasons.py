@@ -77,7 +77,7 @@ def _dangers(position: Position, pile: Pile, replies: list[Card]) -> Iterator[st
             making["a run" if item.kind == "run" else item.name].append(reply)
     for name, cards in sorted(making.items(), key=lambda pair: -len(pair[1])):
         answer = _least_answer(position, pile, cards)
-        yield f"{_any_of(cards)} makes {name}" + (
+        yield f"{_any_of(cards)} makes {name} for them" + (
             f", but then you score {answer}" if answer else ""
         )
     if not making:

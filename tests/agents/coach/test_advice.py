@@ -93,7 +93,7 @@ def test_review_has_nothing_to_say_to_the_champion():
         (
             {"hand": "5H KD QC 3S"},
             "5H",
-            "any of 14 unseen cards makes fifteen",
+            "any of 14 unseen cards makes fifteen for them",
         ),
         ({"hand": "5H 9D 2C 3S", "played": "KC", "scores": (119, 0)}, "5H", "certain to go out"),
         (

@@ -190,7 +190,7 @@ OF_CARDS = {
     UNSEEN + " puts them out": lambda f, many: (
         (many or 1) == sum(f.score(card).points >= f.their_need for card in f.replies)
     ),
-    UNSEEN + r" makes ([^,]*)(?:, but then you score (\d+))?": Lay.leaves,
+    UNSEEN + r" makes (.*) for them(?:, but then you score (\d+))?": Lay.leaves,
     r"no reply scores, bar the go": lambda f: not any(f.score(card).points for card in f.replies),
     r"too low for them to make fifteen": lambda f: pips(*f.pile) + 10 < 15,
     r"takes the count past fifteen": lambda f: pips(*f.pile[:-1]) < 15 < pips(*f.pile),

@@ -139,7 +139,9 @@ def test_help_and_rules_give_nothing_away(crib):
     answers = output[output.index("crib: ") :]
     assert answers.count("Take back your last move") == 2
     assert re.search("three of a kind +3 +3", answers)
-    assert not CARD_LABEL.search(answers)
+    own = cards_label(crib_env.read_record(SAVED).game.hands[0])
+    assert not CARD_LABEL.search(answers.replace(f"You hold {own}.", ""))
+    assert "to win" not in answers
 
 
 def test_undo_is_told_by_the_record_the_replay_and_the_review(crib):

@@ -35,7 +35,7 @@ class Person:
     """Does nothing until the window's title asks for something."""
 
     def __init__(self):
-        self.window = xdotool("search", "--sync", "--onlyvisible", "--name", "Cribbage")
+        self.window = xdotool("search", "--sync", "--onlyvisible", "--class", ".")
 
     def asked(self):
         until = time.monotonic() + PATIENCE
