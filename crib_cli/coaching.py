@@ -15,7 +15,6 @@ from crib_env.render.scene import scene_now
 from crib_env.render.text import coloured
 from crib_env.render.words import cards_label, outcome, whose
 
-NO_SUITS = "Not every card has a suit, so flushes and nobs are left out."
 EXPLAINED = 3  # discards; each of the rest gets only its first reason
 
 

@@ -21,6 +21,7 @@ RecordFile = Annotated[
     Argument(help="From `crib play` or `crib eval --record`; by default your latest game."),
 ]
 GameNumber = Annotated[int, Option("--game", help="Which game of the file.")]
+NO_SUITS = "Not every card has a suit, so flushes and nobs are left out."
 
 
 def score(
@@ -33,7 +34,6 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Count a hand."""
-    from crib_cli.coaching import NO_SUITS
     from crib_env import BadCard, score_hand
     from crib_env.notation import card_words, parse_groups
     from crib_env.render.text import coloured, count_lines
@@ -86,7 +86,7 @@ def hint(
 ) -> None:
     """Rank the discards of six cards, or the legal cards of fewer, and say why."""
     import crib_agents
-    from crib_cli.coaching import NO_SUITS, say_advice
+    from crib_cli.coaching import say_advice
     from crib_env import Rules
 
     advice = crib_agents.hint(
@@ -162,7 +162,7 @@ def replay(
     seat: Annotated[int | None, Option(help="Show only what this seat saw.")] = None,
     gif: Annotated[Path | None, Option(help="Draw it into this new file instead.")] = None,
     seconds: Annotated[
-        int | None, Option(help="How long the GIF lasts; by default a minute at most.")
+        int | None, Option(help="How long the GIF lasts; by default up to a minute.")
     ] = None,
 ) -> None:
     """Tell a recorded game again, as text or as a GIF."""

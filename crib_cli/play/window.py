@@ -156,6 +156,7 @@ class Window:
                     heading = f"{words.rules_in_words(rules)} {words.how_to_play(rules)}"
                     self.read(heading, words.scoring_table(rules))
                 case _:
+                    pygame.display.set_caption("Cribbage")
                     return answer
 
     def read(self, heading: str, rows: Sequence[Sequence[str]]) -> None:

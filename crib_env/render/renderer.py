@@ -13,7 +13,7 @@ RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"
 class Renderer:
     """`seat` is whose view is drawn, or "all" to see every card."""
 
-    def __init__(self, mode: str | None, seat: int | str, players: int = 2) -> None:
+    def __init__(self, mode: str | None, seat: int | str, players: int) -> None:
         if mode is not None:
             one_of("render_mode", mode, RENDER_METADATA["render_modes"])
         one_of("render_seat", str(seat), [*map(str, range(players)), "all"])

@@ -67,14 +67,11 @@ def replay_gif(
     names, watched = names or player_names(game.rules.players), _watched(game, seat)
     lines, times = [narrate(each, names) for each in watched], list(map(_reading_time, watched))
     shown = [place for place, time in enumerate(times) if time]
-    lasts = (
-        min(sum(times), LONGEST_GIF)
-        if seconds is None
-        else whole_number("seconds", seconds, 10, 600)
-    )
-    pauses = [
-        max(round(1000 * lasts * times[at] / sum(times), -1), _SHORTEST_FRAME) for at in shown
-    ]
+    lasts = min(sum(times), LONGEST_GIF)
+    if seconds is not None:
+        lasts = whole_number("seconds", seconds, 10, 600)
+    scale = 1000 * lasts / sum(times)
+    pauses = [max(round(scale * times[at], -1), _SHORTEST_FRAME) for at in shown]
 
     def frame(at: int) -> Image.Image:
         table = draw_table(watched[at], names, seat or 0, told=lines[: at + 1][-3:])

@@ -9,6 +9,7 @@ from crib_agents.coach.discard_reasons import discards as discard_facts
 from crib_agents.coach.pegging_reasons import pegging_reasons, points_for
 from crib_agents.coach.positions import Position, described
 from crib_env.cards import Card, action_cards
+from crib_env.engine.jit import Array
 from crib_env.errors import CribError, true_or_false
 from crib_env.notation import Cards, card_words
 from crib_env.rules import Rules, RulesLike, as_rules
@@ -49,9 +50,10 @@ def hint(
     """
     if not isinstance(hand, View):
         dealer = None if dealer is None else true_or_false("dealer", dealer)
-        scores, rules = (0, 0) if scores is None else scores, as_rules(rules or "standard")
+        rules = Rules() if rules is None else as_rules(rules)
         require_coached(rules, "a hint")
-        return advise(described(hand, played, mine, dealer, starter, discards, scores, rules))
+        position = described(hand, played, mine, dealer, starter, discards, scores, rules)
+        return _ask_champion(position)
     beside = dealer, scores, mine, starter
     if card_words(played) or card_words(discards) or any(each is not None for each in beside):
         raise CribError("a View holds the whole position, so give nothing beside it.")
@@ -60,7 +62,7 @@ def hint(
     require_coached(hand.rules, "a hint")
     if not hand.to_move:
         raise CribError("it is not that seat's turn.")
-    return advise(Position.of(hand))
+    return _ask_champion(Position.of(hand))
 
 
 def require_coached(rules: Rules, wanted: str) -> None:
@@ -68,13 +70,15 @@ def require_coached(rules: Rules, wanted: str) -> None:
     rules.require_two_players(wanted)
 
 
-def advise(position: Position) -> list[Advice]:
-    """Best first."""
+def _ask_champion(position: Position) -> list[Advice]:
+    records = np.concatenate([view.records for view in position.views])
+    chances, worth = win_chances(records, position.view.rules)
+    return advise(position, chances.mean(axis=0), float(worth.mean()))
+
+
+def advise(position: Position, chances: Array, worth: float) -> list[Advice]:
+    """Best first, from each action's chance of winning, (67,), and what a point is worth."""
     view, legal = position.view, position.view.legal_actions()
-    table, worth = win_chances(
-        np.concatenate([each.records for each in position.views]), view.rules
-    )
-    chances = table[:, legal].mean(axis=0, dtype=float)
     facts: list[tuple[float | None, float | None, int | None, list[str]]]
     if view.discarding:
         facts = [(hand, crib, None, why) for hand, crib, why in discard_facts(position)]
@@ -84,20 +88,18 @@ def advise(position: Position) -> list[Advice]:
             for card in legal
         ]
     advice = []
-    for action, chance, (hand, crib, points, why) in zip(
-        legal, chances.tolist(), facts, strict=True
-    ):
-        lost = float(chances.max()) - chance
+    for action, (hand, crib, points, why) in zip(legal, facts, strict=True):
+        lost = float(chances.max() - chances[action])
         advice.append(
             Advice(
                 action=action,
                 cards=action_cards(view.hand, action),
-                cost=lost / float(worth.mean()),
+                cost=lost / worth,
                 win_cost=lost,
                 mean_hand=hand,
                 mean_crib=crib,
                 points=points,
-                win_chance=chance,
+                win_chance=float(chances[action]),
                 reasons=tuple(why),
                 with_suits=position.with_suits,
             )

@@ -5,14 +5,14 @@ import numpy as np
 from crib_agents.loading import load
 from crib_agents.neural.layers import NUMPY
 from crib_agents.neural.value_agent import ValueAgent, board_inputs, board_log_odds, point_worth
-from crib_env.engine.arrays import step_all, take
+from crib_env.engine.arrays import discarding, step_all, take
 from crib_env.engine.hidden import ME, OPPONENT, views_of
 from crib_env.engine.jit import Array
 from crib_env.engine.table import NOBODY
 from crib_env.rules import Rules
 from crib_env.search import GameBatch
 
-_PLAYOUTS = 400  # shared among the views
+_PLAYOUTS, _FEWEST = 400, 64  # shared among the views, and for each at the least
 
 
 def win_chances(views: Array, rules: Rules) -> tuple[Array, Array]:
@@ -28,16 +28,15 @@ def win_chances(views: Array, rules: Rules) -> tuple[Array, Array]:
     level = best[:, None].clip(1e-3)  # a loss is taken off it in proportion, to stay above zero
     chances = np.where(np.isfinite(behind), level / (1 - behind / level), -np.inf)
     # The network only knows that pegging out is best, and not by how much.
-    for row in (best == 1).nonzero()[0]:
-        for action in np.isfinite(behind[row]).nonzero()[0]:
-            played = _by_playing_on(champion, take(views, np.array([row])), np.array([action]))
-            chances[row, action] = played[0]
+    rows, actions = (np.isfinite(behind) & ((best == 1) & ~discarding(views))[:, None]).nonzero()
+    if len(rows):
+        chances[rows, actions] = _by_playing_on(champion, take(views, rows), actions)
     return chances, worth
 
 
 def _by_playing_on(champion: ValueAgent, views: Array, actions: Array) -> Array:
     """To the end of the deal, over sampled hands, and then by the champion's table of scores."""
-    samples = max(_PLAYOUTS // len(views), 8)
+    samples = max(_PLAYOUTS // len(views), _FEWEST)
     worlds = GameBatch(views, champion.rules).copy(samples).determinize(0)
     worlds.step(actions.repeat(samples))
     games, rng = worlds.records, np.random.default_rng(0)

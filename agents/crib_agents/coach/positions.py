@@ -47,7 +47,7 @@ def described(
     dealer: bool | None,
     starter: Cards | None,
     discards: Cards,
-    scores: tuple[int, int],
+    scores: tuple[int, int] | None,
     rules: Rules,
 ) -> Position:
     """From the arguments of `hint`."""
@@ -55,7 +55,7 @@ def described(
     cut, held, laid, thrown = groups
     pack = DECK ^ card_set([*cut, *held, *laid, *thrown])
     view_of = functools.partial(View.of, held, played=laid, scores=scores, rules=rules)
-    as_scores(scores, rules)
+    as_scores(scores, rules)  # so that a bad score is not taken for a bad reading below
     if len(held) == rules.dealt:
         if cut or laid or thrown or (mine is not None and card_words(mine)):
             raise CribError("with six cards in hand, nothing is yet discarded, cut or played.")

@@ -4,7 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from crib_agents.coach.advice import Advice, advise, require_coached
+from crib_agents.coach.chances import win_chances
 from crib_agents.coach.positions import Position
 from crib_env.engine.bits import rank_of
 from crib_env.errors import whole_number
@@ -13,8 +16,9 @@ from crib_env.records import read_record
 from crib_env.view import View
 
 _TRIFLE = 0.05  # points: a smaller cost is within the champion's own error
-# The most points that may be lost in a deal, on average, for each word.
-_GRADES = {"excellent": 0.15, "strong": 0.5, "sound": 1.2, "loose": 2.5, "costly": float("inf")}
+# The most points that may be lost in a deal, on average, for each word. `master` loses about
+# 0.1, `greedy` 0.8 and `beginner` 1.4.
+_GRADES = {"excellent": 0.15, "strong": 0.4, "sound": 0.9, "loose": 1.8, "costly": float("inf")}
 
 
 class Mistake(NamedTuple):
@@ -46,11 +50,14 @@ def review(game: Game | str | os.PathLike[str], seat: int | None = None) -> list
     """
     game = game if isinstance(game, Game) else read_record(game).game
     require_coached(game.rules, "a review")
-    mistakes = []
-    for move, view, action in _decisions(game, seat):
-        advice = advise(Position.of(view))
-        chosen = next(each for each in advice if each.action == action)
-        if chosen.cost > _TRIFLE:
+    if not (decisions := list(_decisions(game, seat))):
+        return []
+    records = np.concatenate([view.records for _, view, _ in decisions])
+    weighed, mistakes = zip(decisions, *win_chances(records, game.rules), strict=True), []
+    for (move, view, action), chances, worth in weighed:
+        if chances.max() - chances[action] > _TRIFLE * worth:
+            advice = advise(Position.of(view), chances, float(worth))
+            chosen = next(each for each in advice if each.action == action)
             mistakes.append(Mistake(move, view, chosen, advice[0]))
     return sorted(mistakes, key=lambda mistake: -mistake.chosen.win_cost)
 

@@ -20,7 +20,7 @@ def test_discards_are_ranked_with_their_means():
 
 
 def test_a_typed_position_gives_the_same_advice_as_its_view():
-    for game, _ in random_game(1).replay():
+    for game, _ in random_game(1, moves=30).replay():
         view = game.view(game.turn)
         mine = [card for card, own in zip(view.played, view.mine, strict=True) if own]
         typed = {
@@ -129,8 +129,9 @@ def test_without_suits_there_are_no_flushes_or_nobs():
 
 
 def test_a_verdict_adds_up_one_seats_mistakes():
-    game = random_game(4)
-    mistakes, own = review(game), review(game, seat=1)
+    game = random_game(4, moves=40)
+    mistakes = review(game)
+    own = [each for each in mistakes if each.view.seat == 1]
     found = verdict(game, 1, mistakes)
     assert (found.grade, found.mistakes) == ("costly", len(own))
     assert found.discard_cost + found.pegging_cost == pytest.approx(sum(m.chosen.cost for m in own))

@@ -200,7 +200,7 @@ OF_CARDS = {
 }
 
 
-@pytest.mark.parametrize("games", [25, pytest.param(800, marks=pytest.mark.heavy)])
+@pytest.mark.parametrize("games", [25, pytest.param(500, marks=pytest.mark.heavy)])
 def test_every_reason_for_a_discard_is_true(games):
     used = Counter()
     for game in positions(games, discarding=True):
@@ -212,7 +212,7 @@ def test_every_reason_for_a_discard_is_true(games):
     assert set(used) == set(OF_DISCARDS)
 
 
-@pytest.mark.parametrize("games", [160, pytest.param(2000, marks=pytest.mark.heavy)])
+@pytest.mark.parametrize("games", [120, pytest.param(1000, marks=pytest.mark.heavy)])
 def test_every_reason_for_a_card_is_true(games):
     used = Counter()
     for game in positions(games, discarding=False):

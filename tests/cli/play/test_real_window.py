@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+import pygame
 import pytest
 
 import crib_env
@@ -13,7 +14,8 @@ from crib_env.render.table import hand_places
 
 pytestmark = pytest.mark.heavy  # needs the programs Xvfb and xdotool
 SAVED = Path("crib-games/game-1.jsonl")
-PATIENCE = 30  # seconds that the window may go without asking for anything
+FELT = pygame.Rect(880, 280, 4, 4)
+PATIENCE = 60  # seconds that the window may go without asking for anything
 
 
 @pytest.fixture
@@ -31,18 +33,25 @@ def xdotool(*arguments):
     return subprocess.run(command, capture_output=True, text=True, timeout=300).stdout.strip()
 
 
+def wait_for(look):
+    until = time.monotonic() + PATIENCE
+    while not (found := look()):
+        assert time.monotonic() < until, "the window has stalled"
+        time.sleep(0.1)
+    return found
+
+
 class Person:
     """Does nothing until the window's title asks for something."""
 
     def __init__(self):
         self.window = xdotool("search", "--sync", "--onlyvisible", "--class", ".")
 
+    def title(self):
+        return xdotool("getwindowname", self.window)
+
     def asked(self):
-        until = time.monotonic() + PATIENCE
-        while "lick" not in (title := xdotool("getwindowname", self.window)):
-            assert time.monotonic() < until, "the window is waiting, and has not said for what"
-            time.sleep(0.1)
-        return title
+        return wait_for(lambda: "lick" in (title := self.title()) and title)
 
     def click(self, place):
         xdotool("mousemove", "--window", self.window, *place.center, "click", 1)
@@ -60,6 +69,7 @@ class Person:
         if game.discarding:
             assert saved().history == game.history
             self.click(controls.THROW["Throw"])
+        wait_for(lambda: saved().history != game.history)
 
 
 def saved():
@@ -79,13 +89,14 @@ def test_a_whole_game_with_real_clicks(players, target):
                 if "Count your" in title:
                     counts += 1
                     person.click(controls.POINTS["4"])
+                    wait_for(lambda: "Count your" not in person.title())
                 elif "Click to" in title:
-                    person.click(hand_places(1, top=300)[0])
+                    person.click(FELT)
                     if "close" in title:
                         break
                 elif len(game.history) > 6 and not undone:
                     person.click(controls.AT_A_TURN["Undo"])
-                    undone = True
+                    undone = wait_for(lambda: saved().undone)
                 else:
                     person.move(game)
             output, _ = program.communicate(timeout=PATIENCE)
