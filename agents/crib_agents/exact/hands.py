@@ -17,13 +17,6 @@ RANKS, SUITS = 13, 4
 MOST_HELD = 4
 NO_RANK = RANKS
 
-_HANDS = [
-    list(itertools.combinations_with_replacement(range(RANKS), held))[::-1]
-    for held in range(MOST_HELD + 1)
-]
-_NUMBERS = {hand: number for hands in _HANDS for number, hand in enumerate(hands)}
-_SHAPE = len(_HANDS), len(_HANDS[-1])
-
 # By cards held and floor: how many hands there are.
 HANDS_FROM = np.array(
     [
@@ -32,6 +25,7 @@ HANDS_FROM = np.array(
     ],
     np.uint16,
 )
+_SHAPE = MOST_HELD + 1, HANDS_FROM[MOST_HELD, 0]
 # By cards held and hand.
 CARDS = np.zeros(_SHAPE, np.int64)  # as a set of cards, in the lowest suits
 ORDERS = np.ones(_SHAPE, np.float32)  # the ways to reorder its cards of equal rank
@@ -40,18 +34,25 @@ RANK_LAID = np.full((*_SHAPE, MOST_HELD), NO_RANK, np.uint8)
 HAND_LEFT = np.zeros((*_SHAPE, MOST_HELD), np.uint16)
 
 
-def _fill_tables() -> None:
-    for hand, number in _NUMBERS.items():
-        at = len(hand), number
-        for choice, rank in enumerate(sorted(set(hand))):
-            place, copies = hand.index(rank), hand.count(rank)
-            CARDS[at] |= (2**copies - 1) << SUITS * rank
-            ORDERS[at] *= math.factorial(copies)
-            RANK_LAID[*at, choice] = rank
-            HAND_LEFT[*at, choice] = _NUMBERS[hand[:place] + hand[place + 1 :]]
+def _fill_tables(held: int) -> None:
+    listed = list(itertools.combinations_with_replacement(range(RANKS), held))
+    ranks, hands = np.array(listed[::-1]), np.arange(len(listed))  # (hands, held), and (hands,)
+    choice = np.full(len(hands), -1)
+    for place, rank in enumerate(ranks.T):
+        before = (ranks[:, :place] == rank[:, None]).sum(axis=1)  # copies of this card's rank
+        choice += before == 0
+        rest = np.delete(ranks, place, axis=1)
+        CARDS[held, hands] |= 1 << SUITS * rank + before
+        ORDERS[held, hands] *= before + 1
+        RANK_LAID[held, hands, choice] = rank
+        # As in `hand_number`.
+        HAND_LEFT[held, hands, choice] = HANDS_FROM[np.arange(held - 1, 0, -1), rest + 1].sum(
+            axis=1
+        )
 
 
-_fill_tables()
+for _held in range(1, MOST_HELD + 1):
+    _fill_tables(_held)
 
 
 @kernel
