@@ -1,5 +1,6 @@
 """Exact answers in the pegging games: `crib solve`, and `crib exploit` under their rules."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -37,13 +38,13 @@ def solve(
     plot, checkpoint = out.parent / f"{out.stem}.convergence.png", solving.checkpoint_of(out)
     if plot.exists() and not (resume or out.exists()):
         raise CribError(f"{plot} exists, and would be replaced. Choose another file.")
-    with progress_bar("solving") as advance:
+    try:
+        with progress_bar("solving") as advance:
 
-        def show(done: float, so_far: int, curve: "list[Point]") -> None:
-            latest = f", exploitability {curve[-1].exploitability:.2g}" if curve else ""
-            advance(done, f"iteration {so_far:,}{latest}")
+            def show(done: float, so_far: int, curve: "list[Point]") -> None:
+                latest = f", exploitability {curve[-1].exploitability:.2g}" if curve else ""
+                advance(done, f"iteration {so_far:,}{latest}")
 
-        try:
             solution = solving.solve(
                 game,
                 out,
@@ -53,10 +54,10 @@ def solve(
                 threads=threads,
                 progress=show,
             )
-        except KeyboardInterrupt:
-            if checkpoint.exists():
-                say("Stopped. Add --resume to the same command to go on.")
-            raise
+    except KeyboardInterrupt:
+        if checkpoint.exists():
+            print("Stopped. Add --resume to the same command to go on.", file=sys.stderr)
+        raise
     _draw(solution.curve, game, plot)
 
     last = solution.curve[-1]
