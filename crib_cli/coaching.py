@@ -104,7 +104,7 @@ def say_verdicts(game: Game, names: Sequence[str], verdicts: Sequence[Verdict]) 
     for each in verdicts:
         name, agreed = names[each.seat], f"{each.decisions - each.mistakes} of {each.decisions}"
         if not each.decisions:
-            say(f"{whose(name)} first choice is yet to be made.")
+            say(f"{whose(name)} play holds no choice to judge.")
             continue
         said = f"{whose(name)} play was {each.grade}: the champion agrees with {agreed} choices."
         if each.mistakes:

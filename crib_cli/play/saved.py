@@ -56,7 +56,7 @@ def unfinished_game(path: Path) -> GameRecord:
         raise BadFile(f"{path} must hold exactly one game to be resumed.")
     records[0].game.deal_on()
     if records[0].game.turn is None:
-        raise CribError(f"the game in {path} is over. See `crib review {path}`.")
+        raise CribError(f"the game in {path} is over. See `crib replay {path}`.")
     if person_in(records[0]) not in (None, PERSON):
         raise CribError(
             f"the person in {path} is not in seat {PERSON}, where `crib play` seats you."
