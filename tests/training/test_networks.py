@@ -63,6 +63,18 @@ def test_ppo_trains_a_copy_of_a_module_and_plays_its_earlier_selves():
     assert learner.pool[0].module.weight.equal(after_one)
 
 
+def test_a_network_is_never_given_an_empty_batch():
+    class Reshapes(torch.nn.Linear):
+        def forward(self, observations):
+            return super().forward(observations.view(len(observations), -1))
+
+    with Workers(1, "cpu") as workers:
+        learner = MMDSettings(network=Reshapes(371, 67), rules="pegging-2", **SMALL).learner(
+            workers
+        )
+        assert learner.learn(0, 0)[1]["entropy"] > 0.6
+
+
 @pytest.mark.parametrize(
     ("network", "cause"),
     [

@@ -162,6 +162,7 @@ def test_a_run_may_have_the_name_of_a_built_in(crib, name):
     mine, theirs = (said["matches"][1][side]["name"] for side in "ab")
     assert (Path(mine), theirs) == (Path(name, "agent.safetensors"), "greedy")
     assert said["matches"][1]["win_rate"] == match(Path(name), "builtin:greedy", 200).win_rate
+    crib("train", "ppo", "--out", name, "--resume", "--games=0", "--set=opponents=builtin:greedy")
 
 
 def test_a_resumed_run_keeps_its_device():
@@ -198,6 +199,13 @@ def test_a_checkpoint_cannot_choose_code_to_run(crib):
     write_arrays(CHECKPOINT, "checkpoint", header, state)
     assert "exec:touch" in crib("train", "selfplay", "--out=run", "--resume", status=1).stderr
     assert not Path("sprung").exists()
+
+
+def test_resuming_leaves_another_folder_as_it_was():
+    Path("photos").mkdir()
+    with pytest.raises(CribError, match="no checkpoint"):
+        train(settings(), "photos", resume=True)
+    assert not list(Path("photos").iterdir())
 
 
 def test_two_runs_cannot_share_a_folder():

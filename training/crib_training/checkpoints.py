@@ -92,6 +92,13 @@ def settings_to_resume(folder: Path) -> dict[str, Any]:
     return {name: value for name, value in saved.items() if not names_code(name, value)}
 
 
+def _plain(value: Any) -> Any:
+    """`greedy` may have to become `builtin:greedy`, once a run folder has taken its name."""
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return value.removeprefix("builtin:") if isinstance(value, str) else value
+
+
 def checkpoint_to_resume(folder: Path, settings: Settings) -> Checkpoint:
     """The folder's checkpoint, if it is of a run with these settings."""
     saved = read_checkpoint(folder)
@@ -102,7 +109,7 @@ def checkpoint_to_resume(folder: Path, settings: Settings) -> Checkpoint:
     differences = [
         f"{name} = {before[name]!r}, not {value!r}"
         for name, value in settings.in_full().items()
-        if before[name] != value and name not in FREE_TO_CHANGE
+        if _plain(before[name]) != _plain(value) and name not in FREE_TO_CHANGE
     ]
     if differences:
         raise CribError(f"the checkpoint in {folder} has {'; '.join(differences)}. Give the same.")

@@ -51,8 +51,8 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
                 f"{folder} is not empty. Choose another folder, or go on with --resume."
             )
 
-    if resume and not folder.is_dir():
-        raise CribError(f"there is no run folder {folder} to resume.")
+    if resume and not (folder / CHECKPOINT).is_file():
+        raise CribError(f"{folder} holds no checkpoint to resume from.")
     folder.mkdir(parents=True, exist_ok=True)
     check_empty()
     try:

@@ -8,6 +8,7 @@ import torch
 
 from crib_agents.loading import users_object
 from crib_agents.neural.module_agent import ModuleAgent
+from crib_env.cards import ACTIONS
 from crib_env.engine.jit import Array
 from crib_env.errors import CribError
 from crib_env.observation import Observer
@@ -66,6 +67,8 @@ class UsersPolicy:
 
     def logits(self, views: Array) -> torch.Tensor:
         """(N, 67), with ILLEGAL for the illegal actions."""
+        if not len(views):  # all moves were forced, and many a module fails on an empty batch
+            return torch.empty((0, ACTIONS), device=self.device)
         observations, masks = self.observer.observe(views)
         illegal = torch.as_tensor(masks == 0, device=self.device)
         return self.outputs(observations).masked_fill(illegal, ILLEGAL)

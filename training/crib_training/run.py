@@ -21,7 +21,8 @@ from crib_training.settings import Settings, State
 from crib_training.workers import Workers, on_leader
 
 Callback: TypeAlias = Callable[[Point, Agent], Mapping[str, float] | None]
-_MOST_CHECKPOINTS, _LONGEST_WAIT = 200, 300  # in a run, unless that would risk more seconds
+# A long run saves only so many times, but never leaves more than so many seconds unsaved.
+_MOST_CHECKPOINTS, _LONGEST_WAIT = 200, 300
 
 
 class Progress(NamedTuple):
@@ -82,9 +83,8 @@ def _round(learner: Learner, at: Position, done: float) -> tuple[Position, dict[
     wall, cpu = on_leader(lambda: (time.perf_counter() - began[0], time.process_time() - began[1]))
     if at.rounds == 0:
         wall = cpu = 0.0  # it compiles, which is not training
-    return Position(
-        at.rounds + 1, at.steps + steps, at.seconds + wall, at.cpu_seconds + cpu
-    ), metrics
+    after = Position(at.rounds + 1, at.steps + steps, at.seconds + wall, at.cpu_seconds + cpu)
+    return after, metrics
 
 
 def _check_agents(agents: Iterable[Agent], saved: Checkpoint) -> None:
@@ -125,7 +125,9 @@ class _Log:
 
     def begin(self, stack: contextlib.ExitStack, workers: Workers) -> None:
         settings = self.settings
-        self.opponent = stack.enter_context(load(settings.curve_opponent, settings.game_rules))
+        plays = settings.curve_steps != 0 and not settings.game_rules.pegging_only
+        opponent = settings.curve_opponent if plays else "builtin:greedy"  # which is never asked
+        self.opponent = stack.enter_context(load(opponent, settings.game_rules))
         if self.resumed:
             _check_agents([self.opponent], self.resumed)
         else:
@@ -152,9 +154,8 @@ class _Log:
         self.finite_state(at)  # or else the agent would be blamed for its moves
         agent = self.learner.agent()
         point = {**at._asdict(), **score(self.settings, agent, self.opponent), **metrics}
-        if self.callback:
-            more = self.callback(dict(point), agent) or {}
-            point = point | {name: float(value) for name, value in more.items()} | point
+        if self.callback and isinstance(more := self.callback(dict(point), agent), Mapping):
+            point |= {name: float(value) for name, value in more.items() if name not in point}
         self.curves.add(point)
         self.save(at)
         if self.settings.keep_checkpoints:

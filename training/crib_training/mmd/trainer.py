@@ -27,7 +27,7 @@ from crib_training.workers import Workers
 # What a point is worth in each reward, so that the magnet is in points under all of them. A point
 # moves the chance of winning by about 2%, and a win pays 2 more than a loss.
 POINT = {"points": 1.0, "margin": 1.0, "win": 0.04, "game_points": 0.08}
-MUON_RATE = 3  # times Adam's, which is unstable at the rate that suits Muon
+MUON_RATE = 3  # times Adam's: in short runs, each did best at about its own
 
 
 class Batch(NamedTuple):
