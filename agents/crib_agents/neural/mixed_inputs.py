@@ -28,12 +28,13 @@ from crib_env.engine.table import (
     side_of,
     sides,
 )
-from crib_env.rules import Rules
+from crib_env.rules import MAX_COUNT, Rules
 
 NO_OPTION = ACTIONS  # fills the places of a decision that has fewer options than the most
 MOST_SEATS, MOST_SIDES = 4, 3
 _NEAR = 4, 8, 16, 32  # points from home: about a deal's pegging, a hand, half a deal, two deals
 NEED_SIZE = 1 + len(_NEAR)
+GUESSES = 3
 
 _F = np.float32
 PEGGING_POSITION = np.dtype(
@@ -55,11 +56,12 @@ CARD = np.dtype(
         ("rank", _F, 13),
         ("points", _F),  # what it scores now
         ("copies", _F),  # how many more of its rank we hold
-        ("reply_points", _F),  # what the next seat's cards would score in reply, added up
-        ("reply_scores", _F),  # how many of those cards would score
-        ("answer_points", _F),  # our best answers to those, added up
-        ("go", _F),  # the chance that the next seat cannot reply
-        ("again_points", _F),  # what we should then score by laying again
+        # By each of the guesses in `_guess_pools`:
+        ("reply_points", _F, GUESSES),  # what the next seat's cards would score in reply, added up
+        ("reply_scores", _F, GUESSES),  # how many of those cards would score
+        ("answer_points", _F, GUESSES),  # our best answers to those, added up
+        ("go", _F, GUESSES),  # the chance that it cannot reply
+        ("again_points", _F),  # what we could then score by laying again, times that chance
         ("stuck", _F),  # none of our other cards fits after it
     ]
 )
@@ -110,25 +112,51 @@ def _best_points(hand: CardSet, pile: int, count: int, book: Record) -> int:
 
 
 @kernel
+def _guess_pools(view: Record, seat: int, book: Record) -> tuple[CardSet, CardSet, CardSet]:
+    """The cards that a seat may hold. The network learns how far to trust each of three guesses.
+
+    The first assumes nothing, the second that the seat takes the most points that it can, and
+    the third that it also lays its highest card when the points are equal.
+    """
+    pile = count = better = higher = 0
+    for place in range(view.laid):
+        laid = rank_of(view.played[place])
+        if count + pips(laid) > MAX_COUNT:
+            pile = count = 0
+        if view.laid_by[place] == seat:
+            scored = lay_points(pile, count, laid, book)
+            for rank in range(13):
+                gain = lay_points(pile, count, rank, book) - scored
+                cards = cards_of_rank(rank) & fitting(count)
+                better |= cards * (gain > 0)
+                higher |= cards * (gain == 0 and rank > laid)
+        pile, count = onto(pile, laid), count + pips(laid)
+    pool = unseen(view) & ~ruled_out(view, seat)
+    return pool, pool & ~better, pool & ~better & ~higher
+
+
+@kernel
 def _describe_card(
-    view: Record, rank: int, pool: CardSet, held: int, book: Record, out: Record
+    view: Record, rank: int, pools: tuple[CardSet, ...], held: int, book: Record, out: Record
 ) -> None:
-    """The next seat has `held` cards, taken to be any of the `pool`."""
+    """The next seat has `held` cards, taken to be any of a pool."""
     rest = view.hand[ME] ^ 1 << lowest(view.hand[ME] & cards_of_rank(rank))
     pile, count = onto(view.pile, rank), view.count + pips(rank)
     out.rank[rank], out.copies = 1, of_rank(rest, rank)
     out.points = lay_points(view.pile, view.count, rank, book)
-    replies, each = pool & fitting(count), 1 / max(size(pool), 1)
     for reply in range(13):
-        expected = held * of_rank(replies, reply) * each  # cards of that rank in its hand
-        points = lay_points(pile, count, reply, book) if expected else 0
+        fits = held > 0 and count + pips(reply) <= MAX_COUNT
+        points = lay_points(pile, count, reply, book) if fits else 0
         if points:
             answer = _best_points(rest, onto(pile, reply), count + pips(reply), book)
-            out.reply_points += expected * points
-            out.reply_scores += expected
-            out.answer_points += expected * answer
-    out.go = (1 - size(replies) * each) ** held
-    out.again_points = out.go * _best_points(rest, pile, count, book)
+            for guess, pool in enumerate(pools):
+                expected = held * of_rank(pool, reply) / max(size(pool), held)  # in its hand
+                out.reply_points[guess] += expected * points
+                out.reply_scores[guess] += expected
+                out.answer_points[guess] += expected * answer
+    for guess, pool in enumerate(pools):
+        out.go[guess] = (size(pool & ~fitting(count)) / max(size(pool), 1)) ** held
+    out.again_points = out.go[0] * _best_points(rest, pile, count, book)
     out.stuck = rest & fitting(count) == 0
 
 
@@ -139,12 +167,12 @@ def _describe_pegging(
     for row in range(len(views)):
         view, out, book = views[row], positions[row], books[0]
         following = left_of(view, ME)
-        pool = unseen(view) & ~ruled_out(view, following)
+        pools = _guess_pools(view, following, book)
         note_ranks(view.hand[ME], out.hand)
         note_ranks(view.kept[ME] ^ view.hand[ME], out.own_laid)
         note_ranks(view.kept[following], out.next_laid)
         for rank in range(13):
-            out.next_may_hold[rank] = of_rank(pool, rank) / 4
+            out.next_may_hold[rank] = of_rank(pools[0], rank) / 4
         note_top(view, out.top)
         out.count[view.count] = out.dealer[view.dealer] = 1
         for seat in range(seats(view)):
@@ -159,7 +187,7 @@ def _describe_pegging(
         cards, option = playable(view, ME), 0
         while cards:  # one card of each rank, since suits make no difference here
             actions[row, option], rank = lowest(cards), rank_of(lowest(cards))
-            _describe_card(view, rank, pool, held, book, options[row, option])
+            _describe_card(view, rank, pools, held, book, options[row, option])
             cards, option = cards & ~cards_of_rank(rank), option + 1
 
 
