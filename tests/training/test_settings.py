@@ -37,6 +37,7 @@ def test_every_setting_is_listed_with_its_default(method):
         ("mmd", {"network": "mine.py:Net", "pegging_layers": [8]}),
         ("mmd", {"rules": "pegging-3", "discard_layers": [8]}),
         ("mmd", {"rules": "pegging-3", "curve_opponent": "random"}),
+        ("mmd", {"opponent_share": 0.5}),
         ("mmd", {"magnet": 0, "proximity": 2}),
         ("mmd", {"curve_steps": 0, "keep_checkpoints": True}),
     ],

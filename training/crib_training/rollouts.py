@@ -33,14 +33,20 @@ class Rollout(NamedTuple):
         return Advantages(*(array[decided] for array in found))
 
 
-def roll_out(env: BatchEnv, moves: int, choose: Callable[[Array], tuple[Array, ...]]) -> Rollout:
+def roll_out(
+    env: BatchEnv,
+    moves: int,
+    choose: Callable[[Array], tuple[Array, ...]],
+    settled: Callable[[Array], Array] = forced_actions,
+) -> Rollout:
     """`choose` takes game records, and gives an action for each and any notes, a row for each.
 
     The records hold every card, for a critic. A policy must read only `views_of` them.
+    `settled` gives the moves that are not the player's to choose, and NO_OPTION for the rest.
     """
     seats, decisions, outcomes = np.full((moves, env.num_envs), NO_DECISION), [], []
     for move in range(moves):
-        actions = forced_actions(env.records)
+        actions = settled(env.records)
         rows = np.flatnonzero(actions == NO_OPTION)
         games = take(env.records, rows)
         chosen, *notes = choose(games)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from crib_agents import exploitability, load, match
+from crib_agents import expected_margin, exploitability, load, match
 from crib_env import BatchEnv, Rules
 from crib_env.engine.hidden import views_of
 from crib_training import MMDSettings, train
@@ -16,6 +16,13 @@ LARGER_TABLES = [pytest.param(Rules(players=n), marks=pytest.mark.heavy) for n i
 def test_it_nears_an_equilibrium():
     agent = train(MMDSettings(rules="pegging-2", steps=300_000, **QUICK), "run")
     assert exploitability(agent, rules="pegging-2").exploitability < 0.04  # greedy has 0.17
+
+
+def test_it_learns_to_exploit_a_frozen_opponent():
+    settings = MMDSettings(rules="pegging-2", steps=300_000, opponent="greedy", **QUICK)
+    margin = expected_margin(train(settings, "run"), "greedy", "pegging-2")
+    assert margin > 0.15  # the most is 0.174
+    assert margin > expected_margin("equilibrium", "greedy", "pegging-2") + 0.02
 
 
 def test_a_strong_magnet_holds_it_near_uniform_play_and_none_is_plain_ppo():

@@ -6,7 +6,7 @@ import pydantic
 from pydantic import Field
 
 from crib_env.errors import CribError
-from crib_training.settings import Layers, NetworkSetting, Settings, Share, State
+from crib_training.settings import AgentSetting, Layers, NetworkSetting, Settings, Share, State
 
 if TYPE_CHECKING:
     from crib_training.learner import Learner
@@ -21,6 +21,10 @@ class MMDSettings(Settings):
     method: Literal["mmd"] = "mmd"
     network: NetworkSetting | None = None
     """Your own policy network, as `file.py:Net`, in place of the built-in one."""
+    opponent: AgentSetting | None = None
+    """A frozen agent that takes the other sides in some of the games."""
+    opponent_share: float = Field(default=1.0, gt=0, le=1)
+    """The share of the games that it plays in. The rest are self-play."""
     reward: Literal["points", "margin", "win", "game_points"] | None = None
     """As in the environments. By default `win`, or `margin` in a pegging game."""
     envs: int = Field(default=2048, ge=1, le=65_536)
@@ -33,6 +37,8 @@ class MMDSettings(Settings):
     """Passes over each round's moves."""
     learning_rate: float = Field(default=3e-3, gt=0)
     """At the start; it falls in a line to zero."""
+    weight_decay: Share = 0.1
+    """Shrinks the built-in networks' hidden layers by this share of their learning rate."""
     magnet: float = Field(default=0.12, ge=0, le=100)
     """In points: the pull towards uniform play, at the start. 0 turns the regulariser off."""
     magnet_end: float = Field(default=0.3, gt=0, le=1)
@@ -62,6 +68,8 @@ class MMDSettings(Settings):
             self.refuse_unused("the network is your own", "pegging_layers", "discard_layers")
         if self.game_rules.pegging_only:
             self.refuse_unused("a pegging game has no discards", "discard_layers")
+        if self.opponent is None:
+            self.refuse_unused("there is no opponent", "opponent_share")
         if self.magnet == 0:
             self.refuse_unused("magnet is 0", "magnet_end", "proximity")
         return self

@@ -6,13 +6,16 @@ towards the last round's policy. As they weaken, the policy nears an equilibrium
 """
 
 import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
+from crib_agents.loading import load
+from crib_agents.neural.mixed_inputs import forced_actions
 from crib_env import BatchEnv
-from crib_env.agent import Agent, sample
+from crib_env.agent import Agent, checked_actions, sample
 from crib_env.engine.arrays import discarding, take
 from crib_env.engine.hidden import views_of
 from crib_env.engine.jit import Array
@@ -59,7 +62,7 @@ class MMD(Learner):
         # whose layers could be anything, is left to Adam.
         matrices = hidden_matrices(self.weights)
         rest = [weight for weight in self.trained if weight not in set(matrices)]
-        self.muon = Muon(matrices, 0.0, dtype)
+        self.muon = Muon(matrices, settings.weight_decay, dtype)
         self.adam = torch.optim.Adam(rest, betas=(0.9, 0.99), fused=True)
         self.optimizers = [self.muon, self.adam]
 
@@ -67,6 +70,9 @@ class MMD(Learner):
         self.point = POINT[reward]
         self.envs = [BatchEnv(settings.envs, rules=rules, reward=reward) for _ in workers.numbers]
         self.started = False
+        if settings.opponent is not None:  # each worker has its own, since it may be a program
+            first = load(settings.opponent, rules)
+            self.depends_on = [first, *(first.separate() for _ in workers.numbers[1:])]
 
     def learn(self, number: int, done: float) -> tuple[int, dict[str, float]]:
         """One round: each worker plays its own games, and all take the same gradient steps."""
@@ -76,7 +82,7 @@ class MMD(Learner):
             for env, rng in zip(self.envs, rngs, strict=True):
                 env.reset(int(rng.integers(2**62)))
             self.started = True
-        batches = workers.map(self.play, self.envs, rngs)
+        batches = workers.map(self.play, self.envs, self.depends_on or [None] * len(rngs), rngs)
 
         rate = self.adam.param_groups[0]["lr"] = settings.learning_rate * (1 - done)
         self.muon.param_groups[0]["lr"] = MUON_RATE * rate
@@ -91,7 +97,7 @@ class MMD(Learner):
                 self.adam.step()
         return settings.envs * settings.rollout * workers.size, metrics
 
-    def play(self, env: BatchEnv, rng: np.random.Generator) -> Batch:
+    def play(self, env: BatchEnv, opponent: Agent | None, rng: np.random.Generator) -> Batch:
         """A worker's round of play."""
         settings = self.settings
 
@@ -101,7 +107,15 @@ class MMD(Learner):
             actions = sample(logits.softmax(1).numpy(), rng)
             return actions, logits.log_softmax(1).numpy(), self.critic.values(games).cpu().numpy()
 
-        played = roll_out(env, settings.rollout, choose)
+        def settled(games: Array) -> Array:
+            actions = forced_actions(games)
+            if opponent:  # in the first of the games, the learner has side 0 alone
+                shared = games[: math.ceil(settings.opponent_share * len(games))]
+                theirs = np.flatnonzero(shared["turn"] % opponent.rules.sides != 0)
+                actions[theirs] = checked_actions(opponent, views_of(games, theirs), rng)
+            return actions
+
+        played = roll_out(env, settings.rollout, choose, settled)
         log_policy, values = played.notes
         # A deal ends on the critic's value of the board, and takes in none of the next one's luck.
         lambdas = np.where(discarding(played.games), 0, settings.gae_lambda)
