@@ -3,6 +3,7 @@ import os
 import pytest
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["SDL_NO_SIGNAL_HANDLERS"] = "1"  # or a child forked after a window ignores SIGTERM
 os.environ["OMP_NUM_THREADS"] = "1"  # the test processes already fill the cores
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, keeps Ray on loopback
