@@ -19,10 +19,13 @@ class Memory:
     `rows` say which game each view is from. For an agent without memory, this costs nothing.
     """
 
-    def __init__(self, agent: Agent, games: int) -> None:
+    def __init__(self, agent: Agent, games: int, last_deals: LastDeals | None = None) -> None:
+        """An agent that joins games under way takes the `last_deals` that has followed them."""
         self.agent = agent
         self.state = self._fresh(games)
-        self._last_deals = LastDeals(games, agent.rules) if agent.last_deal else None
+        self._last_deals: LastDeals | None = None
+        if agent.last_deal:
+            self._last_deals = last_deals or LastDeals(games, agent.rules)
         self._games: Array | None = None
 
     def _fresh(self, games: int) -> State:

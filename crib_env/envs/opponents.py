@@ -9,6 +9,7 @@ from crib_env.agent import Agent
 from crib_env.engine.jit import Array
 from crib_env.errors import CribError
 from crib_env.memory import Memory
+from crib_env.observation import LastDeals
 
 PHASES = "discard", "pegging"  # that a learner may play alone
 
@@ -28,9 +29,14 @@ class Pool:
     """
 
     def __init__(
-        self, given: Any, seats: Sequence[int], games: int, load: Callable[[Any], Agent]
+        self,
+        given: Any,
+        seats: Sequence[int],
+        games: int,
+        load: Callable[[Any], Agent],
+        last_deals: LastDeals | None,
     ) -> None:
-        self.seats, self._load = seats, load
+        self.seats, self._load, self._last_deals = seats, load, last_deals
         self.lineups: dict[int, Lineup] = {}
         # By game: it draws from so many lineups, numbered on from `_first`, and has drawn this one.
         self._first, self._choices, self.drawn = np.zeros((3, games), np.int64)
@@ -57,7 +63,8 @@ class Pool:
             agents = {seat: self._load(entry[seat]) for seat in self.seats}
         else:
             raise CribError(f"give an agent for each of the seats {self.seats}, not {list(entry)}.")
-        return {seat: Memory(agent, len(self.drawn)) for seat, agent in agents.items()}
+        games = len(self.drawn)
+        return {seat: Memory(agent, games, self._last_deals) for seat, agent in agents.items()}
 
     def given(self, row: int) -> Any:
         return self.lineups[int(self.drawn[row])].given

@@ -98,11 +98,12 @@ class Tables:
                 '`partner` and `only` go together, as in only="pegging", partner="expert". '
                 "With four players there is always a `partner`."
             )
-        self.pools = {"opponent": Pool(opponent, theirs, self.size, self._seat)}
-        if ours:
-            self.pools["partner"] = Pool(partner, ours, self.size, self._seat)
-        self._games, self._openings = blank_games(self.size, rules), Openings(self.size, options)
         self._last_deals = options.last_deals(self.size)
+        shared = self.size, self._seat, self._last_deals
+        self.pools = {"opponent": Pool(opponent, theirs, *shared)}
+        if ours:
+            self.pools["partner"] = Pool(partner, ours, *shared)
+        self._games, self._openings = blank_games(self.size, rules), Openings(self.size, options)
         self._earned, self.illegal = np.zeros(self.size, np.float32), np.zeros(self.size, bool)
         self._started = self._interrupted = False
         self.watched: dict[int, Game] = {}  # the first games with their histories, for drawing

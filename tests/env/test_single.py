@@ -213,6 +213,18 @@ def test_a_function_sees_what_the_learner_would_in_its_seat(options):
         aec.step(first_legal(seen))
 
 
+def test_an_opponent_swapped_in_is_shown_the_deal_before():
+    throughout, late = Spy(), Spy()
+    play(gymnasium.make(ID, opponent=lambda seen: throughout.act(seen), last_deal=True), 9)
+    env = gymnasium.make(ID, opponent=first_legal, last_deal=True)
+    play(env, 7)
+    env.opponent = lambda seen: late.act(seen)
+    for _ in range(2):
+        env.step(env.action_masks().argmax())
+    assert late.seen[0][371:].any()
+    np.testing.assert_equal(late.seen, throughout.seen[-len(late.seen) :])
+
+
 @pytest.mark.parametrize("players", [2, 4])
 def test_an_opponents_memory_is_one_seats_in_one_game(players):
     class Counting:
