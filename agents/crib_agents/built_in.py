@@ -33,6 +33,13 @@ def first_champion(temperature: float = 0.0) -> ValueAgent:
     return agent
 
 
+def champion(rules: Rules) -> Agent:
+    """The strongest that was trained for these rules."""
+    if rules.players > 2:
+        return shipped(f"champion-{rules.players}-players")
+    return first_champion()
+
+
 def equilibrium(rules: Rules) -> Agent:
     if rules.name not in ("pegging-2", "pegging-3"):
         raise CannotPlay(
@@ -54,7 +61,7 @@ MAKERS: dict[str, Callable[[Rules], Agent]] = {
     "master": lambda rules: first_champion(0.15),
     "equilibrium": equilibrium,
     "champion-v1": lambda rules: first_champion(),
-    "champion": lambda rules: first_champion(),
+    "champion": champion,
 }
 # Names that also take a number, as in `ismcts:2000`. Each maker checks its own.
 NUMBERED_MAKERS: dict[str, Callable[[Rules, Any], Agent]] = {
