@@ -1,6 +1,8 @@
 """The list of commands, and how any of them ends when something is wrong."""
 
+import atexit
 import functools
+import gc
 import io
 import signal
 import sys
@@ -91,4 +93,7 @@ def main() -> None:
             # Windows gives a pipe or a file its old code page, which has no suits.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that bots are stopped too
+    # Importing Numba makes many objects that live for ever. Collecting them is wasted time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     app(prog_name="crib")

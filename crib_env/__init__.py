@@ -67,4 +67,5 @@ __all__ = [
 env, parallel_env = CribbageEnv, ParallelCribbageEnv
 pettingzoo.register("aec", "crib_env/cribbage-v0", entry_point=env)
 pettingzoo.register("parallel", "crib_env/cribbage-v0", entry_point=parallel_env)
+os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or, after a window, SIGTERM is ignored
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would spoil JSON on standard output
