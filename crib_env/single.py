@@ -15,8 +15,8 @@ from crib_env.cards import ACTIONS
 from crib_env.engine.jit import Array, kernel
 from crib_env.engine.table import sides, winner_of
 from crib_env.envs import spaces
+from crib_env.envs.one_seat import LEARNER, Loader, Seeds, Tables, load_object
 from crib_env.envs.options import Options
-from crib_env.envs.tables import LEARNER, Loader, Seeds, Tables, load_object
 from crib_env.errors import CribError
 from crib_env.legality import as_action
 from crib_env.observation import states_of

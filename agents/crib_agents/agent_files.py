@@ -9,12 +9,12 @@ from crib_agents.neural.mixed_agent import MixedAgent
 from crib_agents.neural.policy_agent import PolicyAgent
 from crib_agents.neural.value_agent import ValueAgent
 from crib_agents.storage import Contents, migrated, read_arrays, write_arrays
-from crib_agents.stored_agent import StoredAgent, check_weights
+from crib_agents.stored_agent import StoredAgent
 from crib_env.agent import Agent
 from crib_env.errors import BadFile, CribError
 from crib_env.rules import Rules
 
-KINDS: dict[str, Any] = {
+KINDS: dict[str, type[StoredAgent]] = {
     "values": ValueAgent,
     "policy": PolicyAgent,
     "tabular": TabularAgent,
@@ -25,12 +25,9 @@ KINDS: dict[str, Any] = {
 def save_agent(path: Path, agent: Agent, training: Mapping[str, Any]) -> None:
     """Write a file that `read_agent` will accept, or else leave `path` as it was."""
     kinds = {kind: name for name, kind in KINDS.items()}
-    if type(agent) not in kinds:
+    if not isinstance(agent, StoredAgent) or type(agent) not in kinds:
         raise CribError(f"{agent.name} is not a kind of agent that has a file.")
-    if isinstance(agent, StoredAgent):
-        header, arrays = agent.to_file()
-    else:
-        header, arrays = {}, vars(agent)["weights"]
+    header, arrays = agent.to_file()
     header = header | {
         "kind": kinds[type(agent)],
         "rules": agent.rules.as_json(),
@@ -48,7 +45,7 @@ def read_agent(path: Path) -> Agent:
     contents = read_arrays(path, "agent")
     try:
         kind = KINDS[contents.header["kind"]]
-        return _agent_in(migrated(contents, getattr(kind, "migrations", {})))
+        return _agent_in(migrated(contents, kind.migrations))
     except CribError as error:
         raise BadFile(f"{path} is no usable agent: {error}") from None
     except (LookupError, TypeError, ValueError) as error:
@@ -57,10 +54,6 @@ def read_agent(path: Path) -> Agent:
 
 def _agent_in(contents: Contents) -> Agent:
     kind, rules = KINDS[contents.header["kind"]], Rules.from_json(contents.header["rules"])
-    if issubclass(kind, StoredAgent):
-        agent: Agent = kind.from_file(contents, rules)
-    else:
-        check_weights(contents.arrays, kind.shapes_like(contents.arrays))
-        agent = kind(contents.arrays, rules)
+    agent = kind.from_file(contents, rules)
     agent.trained_for = rules
     return agent

@@ -27,17 +27,35 @@ def shipped(file: str) -> Agent:
 
 def first_champion(temperature: float = 0.0) -> ValueAgent:
     """With a temperature, in points, it strays from its best move."""
-    agent = shipped("champion")
+    agent = shipped("champion-v1")
     assert isinstance(agent, ValueAgent)
     agent.temperature = temperature
     return agent
+
+
+def _fine_tuned(rules: Rules) -> ValueAgent:
+    agent = shipped("champion-beginner" if rules.name == "beginner" else "champion")
+    assert isinstance(agent, ValueAgent)
+    return agent
+
+
+@functools.cache
+def _champion_for_two(rule_set: str) -> ValueAgent:
+    return _fine_tuned(Rules(rule_set)).averaged_with(first_champion())
 
 
 def champion(rules: Rules) -> Agent:
     """The strongest that was trained for these rules."""
     if rules.players > 2:
         return shipped(f"champion-{rules.players}-players")
-    return first_champion()
+    return copy.copy(_champion_for_two(rules.scoring))
+
+
+def searching_champion(rules: Rules, budget: Any) -> Agent:
+    agent = champion(rules)
+    if not isinstance(agent, ValueAgent):
+        raise CannotPlay(f"the champion searches only in the game for two, and not {rules}.")
+    return SearchingAgent(agent, _fine_tuned(rules), budget)
 
 
 def equilibrium(rules: Rules) -> Agent:
@@ -66,8 +84,7 @@ MAKERS: dict[str, Callable[[Rules], Agent]] = {
 # Names that also take a number, as in `ismcts:2000`. Each maker checks its own.
 NUMBERED_MAKERS: dict[str, Callable[[Rules, Any], Agent]] = {
     "ismcts": ISMCTS,
-    "champion-v1": lambda rules, samples: SearchingAgent(first_champion(), samples),
-    "champion": lambda rules, samples: SearchingAgent(first_champion(), samples),
+    "champion": searching_champion,
 }
 BUILT_IN = tuple(name for name in MAKERS if name != "equilibrium")  # those for the full game
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from crib_cli.play.session import Sitting
     from crib_env import Game, Rules
 
-STRONGEST = "builtin:champion"
+STRONGEST = {2: "builtin:champion:30", 3: "builtin:champion", 4: "builtin:champion"}  # by players
 PARTNER = 2  # the seat, at a table of four
 
 
@@ -104,7 +104,9 @@ def _agents_by_seat(
         if name is None and recorded and may_run_code(name := recorded[seat]):
             again = "with --partner" if is_partner else "to resume it"
             raise CribError(f"that game was played with {name!r}. Name the agent again {again}.")
-        names.append(next(each for each in (name, opponent, STRONGEST) if each is not None))
+        names.append(
+            next(each for each in (name, opponent, STRONGEST[rules.players]) if each is not None)
+        )
     return names
 
 

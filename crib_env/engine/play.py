@@ -4,16 +4,14 @@ import numpy as np
 
 from crib_env.cards import DECK, FIRST_DISCARD, JACK, SPLITS, Card, CardSet
 from crib_env.engine.bits import below, cards_of_rank, lowest, nth, rank_of, ranks_as_clubs, size
-from crib_env.engine.dealing import cut_for_deal, deal, deal_if_due, stack_deck, start
+from crib_env.engine.dealing import deal_if_due, stack_deck
 from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.scoring import GO_POINTS, HEELS_POINTS, hand_points, onto, pile_points, pips
 from crib_env.engine.table import (
     CRIB,
     DEALER_HAND,
-    GAME,
     GO,
     HEELS,
-    NO_CARD,
     NOBODY,
     PLAY,
     PONE_HAND,
@@ -25,14 +23,10 @@ from crib_env.engine.table import (
     is_over,
     is_pegging_game,
     left_of,
-    other,
     seats,
     side_of,
 )
 from crib_env.rules import MAX_COUNT
-
-# Names that have moved to `table` and `dealing`, until their users import them from there.
-__all__ = ["CRIB", "DEALER_HAND", "GAME", "GO", "HEELS", "NOBODY", "NO_CARD", "PLAY", "PONE_HAND", "cut_for_deal", "deal", "deal_if_due", "is_discarding", "is_over", "other", "stack_deck", "start"]  # fmt: skip  # noqa: E501
 
 _SPLITS = np.array(SPLITS)
 _FITTING = np.array(

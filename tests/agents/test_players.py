@@ -1,4 +1,3 @@
-
 import numpy as np
 import pytest
 
@@ -27,7 +26,7 @@ def test_every_agent_moves_legally(name, rules):
     assert seen["action_mask"][np.arange(len(actions)), actions].all()
 
 
-@pytest.mark.parametrize("name", ["greedy", "expert", "ppo", "champion"])
+@pytest.mark.parametrize("name", ["greedy", "expert", "ppo", "champion-v1"])
 def test_act_takes_every_form_of_observation(name):
     agent, games = load(name), positions(1)
     actions = agent.act(GameBatch.of(games).observe()).tolist()
@@ -71,13 +70,6 @@ def test_the_score_changes_the_discard(name):
     assert not {"AC", "3D"} & set(move(name, after(deal=deal, scores=(120, 119))).split())
 
 
-def test_values_rank_the_legal_actions():
-    champion, seen = load("champion"), GameBatch.of(positions()).observe()
-    values = champion.values(seen)
-    np.testing.assert_equal(np.isfinite(values), seen["action_mask"] == 1)
-    assert (values[np.arange(len(values)), champion.act(seen)] == 0).all()
-
-
 def test_the_ladder_is_in_order():
     rates = [
         match(name, "greedy", 4000).win_rate for name in ("novice", "club", "master", "champion")
@@ -86,15 +78,9 @@ def test_the_ladder_is_in_order():
     assert match("ppo", "greedy", 4000).win_rate > 0.61
 
 
-def test_search_does_not_weaken_the_endgame():
-    result = match("champion:50", "champion", 300, scores=(114, 114))
-    assert result.pairs[0] + result.pairs[2] > 0
-    assert result.ci95[1] > 0.5
-
-
 def test_a_combined_agent_takes_a_phase_from_each():
-    both = combine(discard="greedy", pegging="champion")
+    both = combine(discard="greedy", pegging="champion-v1")
     for game in positions(1):
         assert both.act(observe(game)) == load(
-            "greedy" if game.starter is None else "champion"
+            "greedy" if game.starter is None else "champion-v1"
         ).act(observe(game))

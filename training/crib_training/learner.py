@@ -12,7 +12,10 @@ from crib_env.errors import CribError
 from crib_training.settings import State
 
 TORCH = Operations(
-    relu=torch.relu_, affine=torch.addmm, rows=torch.nn.functional.embedding, join=torch.cat
+    relu=torch.relu_,
+    affine=torch.addmm,
+    add_rows=lambda sums, keys, table: sums + torch.nn.functional.embedding(keys, table).sum(2),
+    join=torch.cat,
 )
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crib_agents.neural.mixed_inputs import NO_OPTION, forced_actions
+from crib_agents.neural.inputs.mmd import NO_OPTION, forced_actions
 from crib_env import BatchEnv
 from crib_env.engine.arrays import take
 from crib_env.engine.jit import Array

@@ -8,7 +8,6 @@ import numpy as np
 
 from crib_agents.arena.measures import ROLES
 from crib_agents.built_in import built_in
-from crib_agents.neural.value_agent import point_worth
 from crib_env.cards import action_cards, card_names
 from crib_env.engine.arrays import discarding
 from crib_env.engine.hidden import ME
@@ -93,7 +92,7 @@ class Reviewer:
         champion: Any = built_in("champion", self.rules)
         values = champion.view_values(views)
         points = -values[np.arange(len(views)), actions]
-        costs = (points * point_worth(views, self.rules.name)).clip(max=1)
+        costs = (points * champion.point_worth(views)).clip(max=1)
         phase = np.where(discarding(views), 0, 1)
         if self.only:  # the partner's moves are not the agent's
             costs[phase != PHASES.index(self.only)] = 0

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from crib_agents.neural.value_inputs import Choices, Shape
+from crib_env.engine.jit import Array, kernel
 
 Weights: TypeAlias = Mapping[str, Any]
 Shapes: TypeAlias = dict[str, tuple[int, ...]]
@@ -16,14 +16,31 @@ class Operations(NamedTuple):
 
     relu: Callable[[Any], Any]  # may overwrite its input
     affine: Callable[[Any, Any, Any], Any]  # bias, inputs, weight
-    rows: Callable[[Any, Any], Any]  # keys, table
+    add_rows: Callable[[Any, Any, Any], Any]  # to (N, K, F) sums: for (N, K, 2) keys, of a table
     join: Callable[[Any, int], Any]  # arrays, axis
+    # (N, K, F) amounts at (N, F) prices, giving (N, K)
+    priced: Callable[[Any, Any], Any] = lambda amounts, prices: (amounts * prices[:, None]).sum(-1)
+
+
+def _affine(bias: Any, inputs: Any, weight: Any) -> Any:
+    outputs = inputs @ weight
+    outputs += bias
+    return outputs
+
+
+@kernel
+def _add_rows(sums: Array, keys: Array, table: Array) -> Array:
+    for row, option, which in np.ndindex(keys.shape):
+        key = np.uint64(keys[row, option, which])
+        for column in range(table.shape[1]):
+            sums[row, option, column] += table[key, column]
+    return sums
 
 
 NUMPY = Operations(
     relu=lambda x: np.maximum(x, 0, out=x),
-    affine=lambda bias, x, weight: x @ weight + bias,
-    rows=lambda keys, table: table.take(keys, axis=0),
+    affine=_affine,
+    add_rows=_add_rows,
     join=np.concatenate,
 )
 
@@ -51,29 +68,3 @@ def perceptron(weights: Weights, name: str, x: Any, ops: Operations) -> Any:
         x = ops.affine(bias, ops.relu(x) if layer else x, weight)
         layer += 1
     return x
-
-
-def value_shapes(phase: str, shape: Shape, hidden: Sequence[int], traits: int) -> Shapes:
-    return {
-        **layer_shapes(phase, [shape.position, *hidden, shape.features + 2 * traits]),
-        f"{phase}.traits": (shape.features, traits),
-        f"{phase}.table": (shape.keys, traits),
-    }
-
-
-def option_values(weights: Weights, phase: str, choices: Choices, ops: Operations) -> Any:
-    """Each option's value in points, up to a constant for each decision.
-
-    The position sets a price on everything that an option can yield, so what is learned of one
-    card or split holds for the others. A small layer for each option adds traits that no list of
-    features names, and those are priced too.
-    """
-    options, keys, table = choices.options, choices.keys, weights[f"{phase}.table"]
-    decisions, each, features = options.shape
-    width = table.shape[1]
-    outputs = perceptron(weights, phase, choices.position, ops)[:, None]
-    prices, trait_prices = outputs[..., :features], outputs[..., features : features + width]
-    traits = options.reshape(-1, features) @ weights[f"{phase}.traits"]
-    traits = traits.reshape(decisions, each, width) + outputs[..., features + width :]
-    traits = ops.relu(traits + ops.rows(keys[..., 0], table) + ops.rows(keys[..., 1], table))
-    return choices.points + (options * prices).sum(-1) + (traits * trait_prices).sum(-1)

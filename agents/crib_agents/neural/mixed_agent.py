@@ -10,7 +10,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from crib_agents.neural.fields import numbers_in
+from crib_agents.neural.inputs.fields import numbers_in
+from crib_agents.neural.inputs.mmd import NO_OPTION, PHASES, describe, forced_actions
 from crib_agents.neural.layers import (
     NUMPY,
     Shapes,
@@ -19,7 +20,6 @@ from crib_agents.neural.layers import (
     layer_shapes,
     perceptron,
 )
-from crib_agents.neural.mixed_inputs import NO_OPTION, PHASES, describe, forced_actions
 from crib_agents.storage import Contents
 from crib_agents.stored_agent import StoredAgent, check_weights
 from crib_env.cards import ACTIONS

@@ -1,44 +1,37 @@
-"""The agent that self-play trains: it values every option, and takes the best."""
+"""The agent that self-play trains, such as the champion. It takes the option it values most."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from crib_agents.neural.layers import (
-    NUMPY,
-    Operations,
-    Shapes,
-    Weights,
-    hidden_sizes,
-    layer_shapes,
-    option_values,
-    perceptron,
-    value_shapes,
-)
-from crib_agents.neural.value_inputs import (
-    DISCARD,
-    HORIZON,
-    NEED_CODES,
-    NO_OPTION,
-    PEGGING,
-    Choices,
-    describe,
-    needs_after_hands,
-    outlook_table,
-)
-from crib_env.agent import Agent
-from crib_env.cards import ACES, ACTIONS
-from crib_env.engine.bits import lowest
-from crib_env.engine.hidden import ME, OPPONENT
+from crib_agents.neural.inputs.champion.choices import NO_OPTION, Phase
+from crib_agents.neural.inputs.champion.discards import DISCARD
+from crib_agents.neural.inputs.champion.pegging import PEGGING, needs_after_hands
+from crib_agents.neural.layers import Weights
+from crib_agents.neural.lines import pegging_out, pegs_out
+from crib_agents.neural.lookahead import Lookahead
+from crib_agents.neural.proofs import beaten, is_ending, unsure_splits
+from crib_agents.neural.value_network import PHASES, Networks, Options, shapes_like, upgraded
+from crib_agents.scripted.inference import mean_points_by_part
+from crib_agents.storage import Contents, Migrations
+from crib_agents.stored_agent import StoredAgent, check_weights
+from crib_env.agent import sample
+from crib_env.cards import ACTIONS, FIRST_DISCARD
+from crib_env.engine.arrays import discarding, take
+from crib_env.engine.bits import cards_of_rank, lowest, rank_of, size
+from crib_env.engine.hidden import ME
 from crib_env.engine.jit import Array, kernel
-from crib_env.engine.play import NO_CARD, is_discarding, playable
-from crib_env.engine.scoring import lay_points, rulebook
-from crib_env.rules import RulesLike
+from crib_env.engine.play import playable
+from crib_env.engine.table import NO_CARD, is_discarding
+from crib_env.errors import CribError
+from crib_env.rules import Rules, RulesLike
 
-PHASES = {"discard": DISCARD, "pegging": PEGGING}
-_CHUNKS = {"discard": 128, "pegging": 512}  # decisions whose arrays stay in the processor's cache
 TO_DISCARD, TO_PEG = -1, -2
+_PROVED_WORSE = 0.01  # points: the least by which a move is marked down once a proof rules it out
+# Far from home the network's endings are as good as solved ones, so time goes to those in which
+# someone is this near after the hands, and the network sees less than so many points in it.
+_NEAR_HOME, _CLEAR_CUT = 4, 1.0
 
 
 @kernel
@@ -47,127 +40,210 @@ def obvious_actions(views: Array, books: Array) -> Array:
     actions = np.full(len(views), TO_DISCARD)
     for row in range(len(views)):
         view = views[row]
-        if is_discarding(view):
-            continue
-        cards, ranks = playable(view, ME), 0
-        while cards:
-            card = lowest(cards)
-            ranks += 1
-            actions[row] = card if ranks == 1 else TO_PEG
-            if lay_points(view.pile, view.count, card >> 2, books[0]) >= view.need[ME]:
-                actions[row] = card
-                break
-            cards &= ~(ACES << (card & ~3))
+        if not is_discarding(view):
+            cards, winner = playable(view, ME), pegging_out(view, books[0])
+            only_rank = cards & ~cards_of_rank(rank_of(lowest(cards))) == 0
+            actions[row] = winner if winner != NO_CARD else lowest(cards) if only_rank else TO_PEG
     return actions
 
 
-def rough_odds(dealer_need: Any, pone_need: Any) -> tuple[Any, Any]:
-    """A guess at the dealer's log odds of winning, and at what one point adds to them."""
-    per_point = 1.17 / (dealer_need + pone_need + 4) ** 0.5
-    return (pone_need - dealer_need + 3.4) * per_point, per_point
-
-
-def board_inputs(dealer_need: Array, pone_need: Array, side: Array) -> Array:
-    """`side` says who deals, where the two players differ. The last column is a first guess."""
-    codes = [NEED_CODES[need.clip(max=HORIZON)] for need in (dealer_need, pone_need)]
-    odds, _ = rough_odds(dealer_need, pone_need)
-    return np.column_stack([*codes, side, odds]).astype(np.float32)
-
-
-def board_log_odds(weights: Weights, inputs: Any, ops: Operations) -> Any:
-    """The dealer's, before a deal. A network, so that near scores share what is learned."""
-    return inputs[:, -1] + perceptron(weights, "board", inputs, ops)[:, 0]
+@kernel
+def _worth_solving(views: Array, values: Array, books: Array, means: Array) -> Array:
+    wanted = np.zeros(len(views), np.bool_)
+    for row in range(len(views)):
+        if is_ending(views[row]) and abs(values[row, 0] - values[row, 1]) < _CLEAR_CUT:
+            wanted[row] = min(needs_after_hands(views[row], books[0], means)) <= _NEAR_HOME
+    return wanted
 
 
 @kernel
-def _urgencies(views: Array, books: Array, outlook: Array) -> Array:
-    found = np.empty(len(views), np.float32)
+def mixed_policy(views: Array, values: Array, mixing: float) -> Array:
+    """(N, K): the chance of each option. Cards within `mixing` points of the best share it.
+
+    This is sparsemax. Unlike a softmax it never makes a clear mistake, yet it keeps a lead from
+    telling the hand. Discards are never seen, and with two cards left there is little to hide.
+    """
+    chances = np.zeros(values.shape)
     for row in range(len(views)):
-        mine, theirs = needs_after_hands(views[row], books[0], outlook)
-        nearer, further = max(min(mine, theirs), 0), max(mine, theirs, 0)
-        found[row] = 1 + 4.5 / (1 + (nearer / 5) ** 2) / (1 + (further / 20) ** 2)
-    return found
+        own = values[row]
+        if not mixing or is_discarding(views[row]) or size(views[row].hand[ME]) <= 2:
+            chances[row, own.argmax()] = 1
+            continue
+        floor = float(own.max()) - mixing
+        for _ in own:  # raise the floor until what lies above it adds up to `mixing`
+            above, total = 0, 0.0
+            for value in own:
+                if value > floor:
+                    above, total = above + 1, total + value
+            floor = (total - mixing) / above
+        for option in range(len(own)):
+            chances[row, option] = max(own[option] - floor, 0) / mixing
+    return chances
 
 
-def urgency(views: Array, rule_set: str) -> Array:
-    """How many times more a point matters than the scores alone suggest, as the hands near home."""
-    return _urgencies(views, rulebook(rule_set), outlook_table(rule_set))
+def from_version_1(contents: Contents) -> Contents:
+    """It never mixed, and without a reply network it solves no endings: it plays as it did."""
+    return Contents(contents.header | {"mixing": 0.0}, upgraded(contents.arrays, contents.arrays))
 
 
-def point_worth(views: Array, rule_set: str) -> Array:
-    """The chance of winning that one point of value stands for: the networks' unit."""
-    mine, theirs = views["need"][:, ME], views["need"][:, OPPONENT]
-    deals = views["dealer"] == ME
-    odds, per_point = rough_odds(np.where(deals, mine, theirs), np.where(deals, theirs, mine))
-    # The floor keeps a freak result in a lost game from swamping everything else.
-    worth: Array = (0.25 / np.cosh(odds / 2) ** 2 + 0.02) * per_point * urgency(views, rule_set)
-    return worth
-
-
-def agent_shapes(layers: Mapping[str, Sequence[int]], traits: int) -> Shapes:
-    """The two phases' networks, and that of the board table."""
-    shapes = layer_shapes("board", [2 * NEED_CODES.shape[1] + 2, 64, 32, 1])
-    for phase, shape in PHASES.items():
-        shapes |= value_shapes(phase, shape, layers[phase], traits)
-    return shapes
-
-
-class ValueAgent(Agent):
+class ValueAgent(StoredAgent):
     """With a temperature, in points, it strays from the best move, and so plays worse."""
 
-    def __init__(self, weights: Weights, rules: RulesLike, temperature: float = 0.0) -> None:
+    may_hang = False
+    migrations: ClassVar[Migrations] = {1: from_version_1}
+
+    def __init__(
+        self, weights: Weights, rules: RulesLike, mixing: float = 0.0, temperature: float = 0.0
+    ) -> None:
         super().__init__(rules)
-        self.weights, self.temperature = weights, temperature
+        self.weights, self.mixing, self.temperature = weights, mixing, temperature
+        self._networks: dict[Rules, Networks] = {}  # shared with its copies under other rules
 
-    @staticmethod
-    def shapes_like(weights: Weights) -> Shapes:
-        layers = {name: hidden_sizes(weights, name) for name in PHASES}
-        return agent_shapes(layers, weights["pegging.table"].shape[1])
+    def to_file(self) -> Contents:
+        return Contents({"mixing": self.mixing}, dict(self.weights))
 
-    def evaluate(self, phase: str, choices: Choices) -> Array:
-        values: Array = option_values(self.weights, phase, choices, NUMPY)
-        return values
+    @classmethod
+    def from_file(cls, contents: Contents, rules: Rules) -> Self:
+        weights, mixing = contents.arrays, contents.header["mixing"]
+        check_weights(weights, shapes_like(weights))
+        if not (isinstance(mixing, int | float) and 0 <= mixing <= 100):
+            raise CribError(f"it mixes over {mixing!r} points.")
+        if not all((array > 0).all() for name, array in weights.items() if "habits" in name):
+            raise CribError("its opponent's habits are not all positive.")
+        return cls(weights, rules, float(mixing))
 
-    def pick(self, values: Array, rng: np.random.Generator) -> Array:
-        """One option for each row of values."""
-        if self.temperature:
-            noise = np.log(rng.standard_exponential(values.shape, np.float32) + 1e-30)
-            values = values - self.temperature * noise
-        picks: Array = values.argmax(axis=1)
-        return picks
+    def why_not(self, rules: Rules) -> str | None:
+        whole_game_for_two = rules.players == 2 and not rules.pegging_only
+        return None if whole_game_for_two else "it knows only the whole game for two"
+
+    @property
+    def networks(self) -> Networks:
+        return self.networks_for(self.rules)
+
+    def networks_for(self, rules: Rules) -> Networks:
+        if rules not in self._networks:
+            self._networks[rules] = Networks(self.weights, rules)
+        return self._networks[rules]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_networks": {}}  # their tables are large, and quick to make again
+
+    def __copy__(self) -> Self:
+        twin = type(self).__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
+
+    def averaged_with(self, start: "ValueAgent") -> "ValueAgent":
+        """Halfway back to the agent that this one was trained from, which cancels some noise.
+
+        Its values then compare moves, but no longer give the pegging to come.
+        """
+        valuing = tuple(phase.name for phase in PHASES)
+        weights = {
+            name: (own + start.weights[name]) / 2 if name.startswith(valuing) else own
+            for name, own in self.weights.items()
+        }
+        agent = ValueAgent(weights, self.rules, (self.mixing + start.mixing) / 2)
+        agent.trained_for = self.trained_for
+        return agent
+
+    def point_worth(self, views: Array) -> Array:
+        """(N,): the chance of winning that a point of `view_values` stands for."""
+        return self.networks.point_worth(views)
+
+    def judge(self, phase: Phase, views: Array) -> Options:
+        """The options of views in one phase, with the values that the agent goes by."""
+        options = self.networks.options(phase, views)
+        if self.networks.foresees:
+            self.look_closer(phase, views, options)
+            self.apply_proofs(phase, views, options)
+        return options
+
+    def look_closer(self, phase: Phase, views: Array, options: Options) -> None:
+        """Replace the network's values with better ones, where that is worth the time."""
+        if phase is PEGGING:
+            means = mean_points_by_part(self.rules.name)
+            if len(rows := _worth_solving(views, options.values, self.books, means).nonzero()[0]):
+                endings = take(views, rows)
+                solved = Lookahead(self.networks).cards(endings, options.actions[rows]).values
+                options.values[rows] = solved / options.worth[rows, None]
+
+    def apply_proofs(self, phase: Phase, views: Array, options: Options) -> None:
+        """Put each move that is provably wrong below the best that is not."""
+        values = options.values
+        if phase is DISCARD:
+            wrong = unsure_splits(views, self.rules.name)
+        else:
+            favourites = np.where(values == values.max(axis=1)[:, None], options.actions, NO_CARD)
+            wrong = beaten(views, favourites, self.rules.name)
+        if wrong.any():
+            best = np.where(wrong, -np.inf, values).max(axis=1, keepdims=True)
+            np.minimum(values, best - _PROVED_WORSE, out=values, where=wrong)
+
+    def _judged(self, views: Array, actions: Array) -> Iterator[tuple[Array, Array, Options]]:
+        """For each phase: the rows whose action is still open, their views, and their options."""
+        for phase, undecided in (DISCARD, TO_DISCARD), (PEGGING, TO_PEG):
+            if len(rows := (actions == undecided).nonzero()[0]):
+                own = take(views, rows)
+                yield rows, own, self.judge(phase, own)
 
     def choose(self, views: Array, rng: np.random.Generator) -> Array:
         actions = obvious_actions(views, self.books)
-        for rows, choices, values in self._weigh(views, actions == TO_DISCARD, actions == TO_PEG):
-            actions[rows] = choices.actions[np.arange(len(rows)), self.pick(values, rng)]
+        for rows, own, (options, values, _) in self._judged(views, actions):
+            if self.temperature:
+                noise = np.log(rng.standard_exponential(values.shape, np.float32) + 1e-30)
+                picks = (values - self.temperature * noise).argmax(axis=1)
+            elif self.mixing and options[0, 0] < FIRST_DISCARD:
+                picks = sample(mixed_policy(own, values, self.mixing), rng)
+            else:
+                picks = values.argmax(axis=1)
+            actions[rows] = options[np.arange(len(rows)), picks]
         return actions
 
+    def by_network(self, views: Array) -> Array:
+        """The best card in each view by the network alone, which is quicker than `choose`."""
+        actions = obvious_actions(views, self.books)
+        rows = (actions == TO_PEG).nonzero()[0]
+        cards, values, _ = self.networks.options(PEGGING, take(views, rows))
+        actions[rows] = cards[np.arange(len(rows)), values.argmax(axis=1)]
+        return actions
+
+    def view_probabilities(self, views: Array) -> Array:
+        actions = obvious_actions(views, self.books)
+        table = np.zeros((len(views), ACTIONS + 1))  # NO_OPTION lands in the spare column
+        table[actions >= 0, actions[actions >= 0]] = 1
+        for rows, own, (options, values, _) in self._judged(views, actions):
+            if self.temperature:
+                odds = np.exp((values - values.max(axis=1, keepdims=True)) / self.temperature)
+                table[rows[:, None], options] = odds / odds.sum(axis=1, keepdims=True)
+            else:
+                table[rows[:, None], options] = mixed_policy(own, values, self.mixing)
+        return table[:, :NO_OPTION]
+
     def values(self, observation: Any) -> Array:
-        """Each action's value in points, less the best one's; minus infinity if it is illegal."""
+        """Each action's value in points, less the best one's; minus infinity if it is illegal.
+
+        The cards that it mixes among count as equally good, so any move that `act` makes has 0.
+        """
         views, single = self.read(observation)
         values = self.view_values(views)
         return values[0] if single else values
 
     def view_values(self, views: Array) -> Array:
         """As `values`, for views. Times `point_worth`, they are chances of winning."""
-        table = np.full((len(views), ACTIONS + 1), -np.inf, np.float32)  # NO_OPTION lands last
-        pegging = views["starter"] != NO_CARD
-        for rows, choices, values in self._weigh(views, ~pegging, pegging):
+        table = np.full((len(views), ACTIONS + 1), -np.inf, np.float32)
+        every_row = np.where(discarding(views), TO_DISCARD, TO_PEG)
+        for rows, own, (options, values, _) in self._judged(views, every_row):
             # The network never studies a choice to peg out, so say only that it is clearly best.
-            wins = pegging[rows, None] & (choices.points >= views["need"][rows, ME, None])
-            above_all = values.max(axis=1, keepdims=True) + 1
-            table[rows[:, None], choices.actions] = np.where(wins, above_all, values)
-        by_rank = table[:, :52].reshape(-1, 13, 4).max(axis=2).repeat(4, axis=1)
-        held = views["hand"][:, ME, None] >> np.arange(52) & 1  # other suits of a rank are as good
-        table[:, :52] = np.where(held, by_rank, -np.inf)
-        relative: Array = table[:, :NO_OPTION] - table.max(axis=1, keepdims=True)
-        return relative
+            clearly_best = values.max(axis=1, keepdims=True) + 1 + self.mixing
+            values = np.where(pegs_out(own, options, self.books), clearly_best, values)
+            played = mixed_policy(own, values, self.mixing) > 0
+            table[rows[:, None], options] = np.where(played, 0, values - values.max(1)[:, None])
+        return with_other_suits(views, table[:, :NO_OPTION])
 
-    def _weigh(self, views: Array, *wanted: Array) -> Iterator[tuple[Array, Choices, Array]]:
-        """Rows, their choices and the values of those, for the wanted discards and cards."""
-        for (phase, shape), in_phase in zip(PHASES.items(), wanted, strict=True):
-            rows = in_phase.nonzero()[0]
-            for first in range(0, len(rows), _CHUNKS[phase]):
-                chunk = rows[first : first + _CHUNKS[phase]]
-                choices = describe(shape, views, chunk, self.rules.name)
-                yield chunk, choices, self.evaluate(phase, choices)
+
+def with_other_suits(views: Array, table: Array) -> Array:
+    """(N, 67), with each card held as good as the best of its rank, and the rest illegal."""
+    by_rank = table[:, :FIRST_DISCARD].reshape(-1, 13, 4).max(axis=2).repeat(4, axis=1)
+    held = views["hand"][:, ME, None] >> np.arange(FIRST_DISCARD) & 1
+    return np.hstack([np.where(held, by_rank, -np.inf), table[:, FIRST_DISCARD:]])

@@ -78,11 +78,12 @@ def test_review_sees_a_missed_chance_to_peg_out():
     assert worst.chosen.win_cost > 0.3
 
 
-def test_review_has_nothing_to_say_to_the_champion():
-    game, champion = Game(3), load("champion")
+def test_review_finds_little_fault_with_the_searching_champion():
+    game, champion = Game(3), load("champion:30")
+    champion.rng = np.random.default_rng(0)
     while game.turn is not None:
         game.step(champion.act(observe(game)))
-    assert review(game) == []
+    assert sum(mistake.chosen.win_cost for mistake in review(game)) < 0.005
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import numpy as np
 import safetensors.numpy
 
 from crib_agents import load
-from crib_agents.neural.policy_agent import summarise
+from crib_agents.neural.inputs.ppo import summarise
 from crib_env import GameBatch, Rules
 from playing import DATA, random_game
 

@@ -7,8 +7,8 @@ without taking in the luck of the next.
 
 import numpy as np
 
-from crib_agents.neural.fields import as_numbers, note_ranks, note_top
-from crib_agents.neural.mixed_inputs import MOST_SEATS, MOST_SIDES, NEED_SIZE, note_need
+from crib_agents.neural.inputs.fields import as_numbers, note_ranks, note_top
+from crib_agents.neural.inputs.mmd import MOST_SEATS, MOST_SIDES, NEED_SIZE, note_need
 from crib_env.engine.arrays import copied
 from crib_env.engine.jit import Array, kernel
 from crib_env.engine.play import count_hands

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import torch
 
-from crib_agents.neural.fields import numbers_in
+from crib_agents.neural.inputs.fields import numbers_in
+from crib_agents.neural.inputs.mmd import PHASES, describe
 from crib_agents.neural.layers import Shapes, hidden_sizes, layer_shapes, perceptron
 from crib_agents.neural.mixed_agent import MixedAgent, mixed_shapes, option_logits
-from crib_agents.neural.mixed_inputs import PHASES, describe
 from crib_env.agent import Agent
 from crib_env.cards import ACTIONS
 from crib_env.engine.jit import Array

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from crib_agents.loading import load
-from crib_agents.neural.mixed_inputs import forced_actions
+from crib_agents.neural.inputs.mmd import forced_actions
 from crib_env import BatchEnv
 from crib_env.agent import Agent, checked_actions, sample
 from crib_env.engine.arrays import discarding, take

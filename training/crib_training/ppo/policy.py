@@ -8,8 +8,9 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from sb3_contrib.common.maskable.distributions import MaskableCategorical
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
+from crib_agents.neural.inputs.ppo import Summary, summarise
 from crib_agents.neural.layers import perceptron
-from crib_agents.neural.policy_agent import Summary, policy_logits, summarise
+from crib_agents.neural.policy_agent import policy_logits
 from crib_env.rules import Rules
 from crib_training.learner import TORCH
 from crib_training.networks import ILLEGAL, UsersPolicy

@@ -9,10 +9,11 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnvWrapper
 
 from crib_agents.loading import load
-from crib_agents.neural.fields import numbers_in
+from crib_agents.neural.inputs.fields import numbers_in
+from crib_agents.neural.inputs.ppo import POSITION
 from crib_agents.neural.layers import layer_shapes
 from crib_agents.neural.module_agent import ModuleAgent
-from crib_agents.neural.policy_agent import POSITION, PolicyAgent, policy_shapes
+from crib_agents.neural.policy_agent import PolicyAgent, policy_shapes
 from crib_env.agent import Agent
 from crib_env.errors import CribError
 from crib_training.learner import Learner, first_weights, to_arrays

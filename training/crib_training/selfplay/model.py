@@ -1,70 +1,91 @@
-"""The self-play agent while it trains: its weights as tensors, and what updates them."""
+"""The champion's networks while they train, as torch tensors."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 
 from crib_agents.loading import load
-from crib_agents.neural.layers import Weights, option_values
-from crib_agents.neural.value_agent import ValueAgent, agent_shapes
-from crib_agents.neural.value_inputs import Choices
+from crib_agents.neural.inputs.champion.choices import Choices, Phase
+from crib_agents.neural.inputs.champion.replies import Turns
+from crib_agents.neural.layers import Weights
+from crib_agents.neural.odds_tables import by_chance
+from crib_agents.neural.value_agent import ValueAgent
+from crib_agents.neural.value_network import (
+    Networks,
+    foresees,
+    option_values,
+    reply_logits,
+    reply_shapes,
+    value_shapes,
+)
+from crib_env.agent import Agent
 from crib_env.engine.jit import Array
 from crib_env.errors import CribError
-from crib_training.learner import TORCH, first_weights, saved_weights
-from crib_training.muon import Muon
+from crib_training.learner import TORCH, first_weights, saved_weights, to_arrays
 from crib_training.selfplay.settings import SelfPlaySettings
 from crib_training.settings import State
 from crib_training.workers import Workers
 
+Inputs = TypeVar("Inputs", Choices, Turns)
+_ROWS_AT_A_TIME = 64  # torch compiles a product anew for each shape, so batches are padded
 
-def _starting_weights(settings: SelfPlaySettings, saved: State | None) -> Weights:
-    if saved:
-        return saved_weights(saved)
-    if not settings.start:
+
+def new_reply_network(layers: list[int], seed: int) -> dict[str, Array]:
+    return first_weights(reply_shapes(layers), np.random.default_rng([seed, 1])) | by_chance()
+
+
+def starting_weights(settings: SelfPlaySettings) -> Weights:
+    """Random, or else those of the agent in `start`, with a reply network if it has none."""
+    replies = new_reply_network(settings.reply_layers, settings.seed)
+    if settings.start is None:
         layers = {"discard": settings.discard_layers, "pegging": settings.pegging_layers}
-        shapes = agent_shapes(layers, settings.traits)
-        return first_weights(shapes, np.random.default_rng(settings.seed))
+        shapes = value_shapes(layers, settings.traits)
+        return first_weights(shapes, np.random.default_rng(settings.seed)) | replies
     agent = load(settings.start)
     if not isinstance(agent, ValueAgent):
         raise CribError(f"start must be a self-play agent, which {agent.name} is not.")
+    if not foresees(agent.weights):
+        return {**agent.weights, **replies}
+    settings.refuse_unused("the agent in `start` has its own layers", "reply_layers")
     return agent.weights
 
 
-class Student(ValueAgent):
-    """The shipped agent, with torch doing its arithmetic."""
+class Model:
+    """The networks that agents play by, as tensors that can be trained."""
 
     def __init__(self, settings: SelfPlaySettings, workers: Workers, saved: State | None) -> None:
-        super().__init__({}, settings.game_rules, settings.temperature)
-        self.device, self.decay = workers.device, settings.weight_decay
-        self.weights: dict[str, torch.Tensor] = {
-            name: torch.tensor(array, device=workers.device, requires_grad=True)
-            for name, array in sorted(_starting_weights(settings, saved).items())
+        arrays = saved_weights(saved) if saved else starting_weights(settings)
+        self.rules, self.mixing = settings.game_rules, settings.temperature
+        self.weights = {
+            name: torch.tensor(array, device=workers.device, requires_grad="habits" not in name)
+            for name, array in sorted(arrays.items())
         }
-        self.dtype = workers.dtype(settings.bfloat16)
-
-    def optimizers(self) -> list[torch.optim.Optimizer]:
-        """Muon for the two phases' matrices, and AdamW for biases, tables and the board."""
-        dense = [name for name in self.weights if name.endswith(("weight", "traits"))]
-        matrices = {name: self.weights[name] for name in dense if not name.startswith("board")}
-        rest = [weight for name, weight in self.weights.items() if name not in matrices]
-        adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=self.decay, fused=True)
-        return [Muon(matrices.values(), self.decay, self.dtype), adam]
+        self.device, self.dtype = workers.device, workers.dtype(settings.bfloat16)
 
     def tensors(self, *arrays: Array) -> list[torch.Tensor]:
         return [torch.as_tensor(array, device=self.device) for array in arrays]
 
-    def evaluate(self, phase: str, choices: Choices) -> Array:
-        values: Array = self.predict(phase, choices).cpu().numpy()
-        return values
+    def values(self, phase: Phase, choices: Choices) -> Any:
+        """(N, K)."""
+        return self._run(lambda own: option_values(self.weights, phase.name, own, TORCH), choices)
 
-    def predict(self, phase: str, choices: Choices) -> Any:
-        # torch compiles a product anew for each shape, so keep to a few.
-        size = len(choices.position)
-        if size % 64:
-            padded = np.arange(size + -size % 64)
-            choices = Choices(*(field.take(padded, axis=0, mode="clip") for field in choices))
+    def reply_logits(self, turns: Turns) -> Any:
+        """(N, REPLIES)."""
+        return self._run(lambda own: reply_logits(self.weights, own, TORCH), turns)
+
+    def networks(self) -> Networks:
+        """A copy for playing and looking ahead, which is quicker outside torch."""
+        return Networks(to_arrays(self.weights), self.rules)
+
+    def agent(self) -> Agent:
+        return ValueAgent(to_arrays(self.weights), self.rules, self.mixing)
+
+    def _run(self, network: Callable[[Inputs], Any], inputs: Inputs) -> Any:
+        rows, fields = len(inputs[0]), list(inputs)
+        if rows % _ROWS_AT_A_TIME:
+            padded = np.arange(rows + -rows % _ROWS_AT_A_TIME)
+            fields = [field.take(padded, axis=0, mode="clip") for field in fields]
         with torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16):
-            return option_values(self.weights, phase, Choices(*self.tensors(*choices)), TORCH)[
-                :size
-            ]
+            return network(type(inputs)(*self.tensors(*fields)))[:rows]

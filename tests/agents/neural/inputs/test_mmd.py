@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from crib_agents.neural.mixed_inputs import CARD, NO_OPTION, PEGGING_POSITION, THROW, describe
+from crib_agents.neural.inputs.mmd import CARD, NO_OPTION, PEGGING_POSITION, THROW, describe
 from crib_env import Rules
 from crib_env.cards import FIRST_DISCARD
 from crib_env.engine.hidden import views_of

@@ -1,7 +1,6 @@
-"""What the networks of a `MixedAgent` are shown, in any game and for any number of players.
+"""What the networks of `crib train mmd` are shown, in any game and for any number of players.
 
-A decision is a position and some options, each a record of named numbers. They are part of the
-agent format: a change to them needs a new version and a migration.
+A decision is a position and some options, each a record of named numbers.
 """
 
 import math
@@ -10,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crib_agents.neural.fields import as_numbers, note_ranks, note_top
+from crib_agents.neural.inputs.fields import as_numbers, note_ranks, note_top
 from crib_env.cards import ACTIONS, DECK, FIRST_DISCARD, SPLITS, CardSet
 from crib_env.engine.arrays import discarding, take
 from crib_env.engine.bits import cards_of_rank, lowest, nth, rank_of, size, without_lowest
