@@ -70,10 +70,10 @@ def played_until_decided(rules, chances, even, rng):
 @pytest.mark.parametrize(
     ("rules", "chances", "wrong"),
     [
-        (TWO, [0.2, 0.6, 0.2], {"stronger", "weaker"}),
-        (TWO, [0.17, 0.6, 0.23], {"even", "weaker"}),
-        (FOUR, [0.23, 0.6, 0.17], {"even", "stronger"}),
-        (THREE, [0.17, 0.67, 0.15, 0.01], {"stronger", "weaker"}),
+        (TWO, [0.2, 0.6, 0.2], ["stronger", "weaker"]),
+        (TWO, [0.17, 0.6, 0.23], ["even", "weaker"]),
+        (FOUR, [0.23, 0.6, 0.17], ["even", "stronger"]),
+        (THREE, [0.17, 0.67, 0.15, 0.01], ["stronger", "weaker"]),
     ],
     ids=str,
 )
