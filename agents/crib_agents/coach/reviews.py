@@ -15,7 +15,7 @@ from crib_env.game import FORFEIT, Game
 from crib_env.records import read_record
 from crib_env.view import View
 
-_TRIFLE = 0.05  # points: a smaller cost is within the champion's own error
+_TRIFLE = 0.1  # points: a smaller cost is within the champion's own error
 # The most points that may be lost in a deal, on average, for each word. `master` loses about
 # 0.1, `greedy` 0.8 and `beginner` 1.4.
 _GRADES = {"excellent": 0.15, "strong": 0.4, "sound": 0.9, "loose": 1.8, "costly": float("inf")}

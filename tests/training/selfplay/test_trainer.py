@@ -105,9 +105,10 @@ def test_rollouts_average_to_the_values_of_a_trained_network():
     players = Players(networks, 0.1, np.random.default_rng(0))
     _, turns = play_deals(players, None, SelfPlaySettings(deals=4096))
     choices, gains = roll_out(turns[3], 0, players, Lookahead(networks))
-    legal = choices.actions >= 0
-    said, came = (networks.evaluate(PEGGING, choices) * choices.worth[:, None])[legal], gains[legal]
-    assert came.mean() == pytest.approx(said.mean(), abs=0.005)
+    # Near home a few results are a hundred times the rest, and would decide the slope alone.
+    usual = (choices.actions >= 0) & (np.abs(choices.worth - 0.025) < 0.015)[:, None]
+    said, came = networks.evaluate(PEGGING, choices)[usual], (gains / choices.worth[:, None])[usual]
+    assert came.mean() == pytest.approx(said.mean(), abs=0.25)
     assert np.polyfit(said, came, 1)[0] == pytest.approx(1, abs=0.15)
 
 
