@@ -93,7 +93,6 @@ def main() -> None:
             # Windows gives a pipe or a file its old code page, which has no suits.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that bots are stopped too
-    # Importing Numba makes many objects that live for ever. Collecting them is wasted time.
-    gc.set_threshold(100_000)
+    # Importing Numba makes many objects, and collecting them at exit would only waste time.
     atexit.register(gc.freeze)
     app(prog_name="crib")
