@@ -1,4 +1,4 @@
-"""Times every public call at several sizes, and prints the tables of docs/benchmarks.md.
+"""Times every public call at several sizes, and prints the times as tables.
 
 A figure is the cost of one item, so a row that grows no faster than its job is flat or falls.
 """
