@@ -33,7 +33,7 @@ def _even_chances(views: Array) -> Array:
 
 
 @kernel
-def _best_keep(game: Record, book: Record) -> int:
+def best_keep(game: Record, book: Record) -> int:
     """Ties go to the lowest action."""
     hand, best, most = game.hand[game.turn], -1, -1
     for choice in range(len(SPLITS) if seats(game) == 2 else size(hand)):
@@ -48,7 +48,7 @@ def _best_keep(game: Record, book: Record) -> int:
 def greedy_action(game: Record, book: Record) -> int:
     """For the seat to move. Ties go to the highest card."""
     if is_discarding(game):
-        return _best_keep(game, book)
+        return best_keep(game, book)
     cards, best, most = playable(game, game.turn), -1, -1
     while cards:
         points = lay_points(game.pile, game.count, rank_of(lowest(cards)), book)

@@ -63,14 +63,20 @@ def test_training_and_play_share_one_policy(rules):
         step = env.step(env.sample_actions())
 
 
-def test_the_critic_sees_no_cards_before_the_starter_and_moves_no_peg():
+def test_the_critic_sees_cards_before_the_starter_only_to_foresee_and_moves_no_peg():
+    def different(foreseen):
+        inputs = critic_inputs(env.records, np.full(16, foreseen), Rules())
+        return len(np.unique(inputs, axis=0))
+
     env = BatchEnv(16)
     env.reset(seed=0)
-    assert len(np.unique(critic_inputs(env.records, Rules()), axis=0)) == 1
+    before = env.records.tobytes()
+    assert (different(foreseen=False), different(foreseen=True)) == (1, 16)
+    assert env.records.tobytes() == before
     for _ in range(2):
         env.step(env.sample_actions())
     before = env.records.tobytes()
-    assert len(np.unique(critic_inputs(env.records, Rules()), axis=0)) == 16
+    assert different(foreseen=False) == 16
     assert env.records.tobytes() == before
 
 

@@ -2,20 +2,23 @@
 
 That takes the luck of the show out of a pegging move's advantage. Before the starter it is shown
 no cards at all: its value there is that of the board alone, on which the deal before can end
-without taking in the luck of the next.
+without taking in the luck of the next. A discard is instead judged against a *foreseen* value, of
+the position that the starter would make if each seat kept its best hand.
 """
 
 import numpy as np
 
 from crib_agents.neural.inputs.fields import as_numbers, note_ranks, note_top
 from crib_agents.neural.inputs.mmd import MOST_SEATS, MOST_SIDES, NEED_SIZE, note_need
+from crib_agents.scripted.baselines import best_keep
 from crib_env.engine.arrays import copied
 from crib_env.engine.jit import Array, kernel
-from crib_env.engine.play import count_hands
+from crib_env.engine.play import act, count_hands
 from crib_env.engine.scoring import rulebook
 from crib_env.engine.table import (
     has_won,
     is_discarding,
+    is_over,
     is_pegging_game,
     left_of,
     seats,
@@ -32,6 +35,7 @@ CRITIC_INPUTS = np.dtype(  # seats and sides count from the mover's
         ("needs_after_show", _F, (MOST_SIDES, NEED_SIZE)),  # were there no more pegging
         ("lead_after_show", _F, MOST_SIDES),  # ours over each side
         ("out_at_show", _F, MOST_SIDES),
+        ("foreseen", _F),
         ("pegging", _F),  # the rest are zero without it
         ("hands", _F, (MOST_SEATS, 13)),  # how many of each rank
         ("top", _F, (2, 13)),  # the ranks on the pile, newest first
@@ -41,10 +45,13 @@ CRITIC_INPUTS = np.dtype(  # seats and sides count from the mover's
 
 
 @kernel
-def _describe(games: Array, books: Array, inputs: Array) -> None:
+def _describe(games: Array, foreseen: Array, books: Array, inputs: Array) -> None:
     """Counts the hands, so `games` must be a copy."""
     for row in range(len(games)):
         game, out, mover = games[row], inputs[row], games[row].turn
+        while foreseen[row] and is_discarding(game):
+            out.foreseen = 1
+            act(game, best_keep(game, books[0]), books[0])
         out.dealer[(game.dealer - mover) % seats(game)] = 1
         if not is_discarding(game):
             out.pegging = out.count[game.count] = 1
@@ -55,7 +62,7 @@ def _describe(games: Array, books: Array, inputs: Array) -> None:
             continue
         for place in range(sides(game)):
             note_need(game.need[side_of(game, left_of(game, mover, place))], out.needs[place])
-        if not is_discarding(game):
+        if not is_discarding(game) and not is_over(game):
             count_hands(game, books[0])
         for place in range(sides(game)):
             side = side_of(game, left_of(game, mover, place))
@@ -64,8 +71,8 @@ def _describe(games: Array, books: Array, inputs: Array) -> None:
             out.out_at_show[place] = has_won(game, side)
 
 
-def critic_inputs(games: Array, rules: Rules) -> Array:
-    """(N, size), for the seat to move in each game."""
+def critic_inputs(games: Array, foreseen: Array, rules: Rules) -> Array:
+    """(N, size), for the seat to move in each game. `foreseen` says which discards are."""
     inputs = np.zeros(len(games), CRITIC_INPUTS)
-    _describe(copied(games), rulebook(rules.scoring), inputs)
+    _describe(copied(games), foreseen, rulebook(rules.scoring), inputs)
     return as_numbers(inputs)

@@ -84,6 +84,6 @@ class Critic(_Perceptrons):
         shapes = layer_shapes("critic", [numbers_in(CRITIC_INPUTS), *hidden, 1])
         super().__init__(shapes, rules, seed, device, dtype)
 
-    def values(self, games: Array) -> torch.Tensor:
+    def values(self, games: Array, foreseen: Array) -> torch.Tensor:
         """(N,): what the seat to move can expect."""
-        return self._outputs("critic", critic_inputs(games, self.rules))[:, 0]
+        return self._outputs("critic", critic_inputs(games, foreseen, self.rules))[:, 0]

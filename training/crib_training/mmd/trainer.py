@@ -31,6 +31,7 @@ from crib_training.workers import Workers
 # moves the chance of winning by about 2%, and a win pays 2 more than a loss.
 POINT = {"points": 1.0, "margin": 1.0, "win": 0.04, "game_points": 0.08}
 MUON_RATE = 3  # times Adam's: in short runs, each did best at about its own
+_AT_ONCE = 4096  # positions whose inputs to the critic stay in the processor's cache
 
 
 class Batch(NamedTuple):
@@ -102,10 +103,9 @@ class MMD(Learner):
         settings = self.settings
 
         @torch.no_grad()
-        def choose(games: Array) -> tuple[Array, Array, Array]:
+        def choose(games: Array) -> tuple[Array, Array]:
             logits = self.policy.logits(views_of(games, np.arange(len(games)))).cpu()
-            actions = sample(logits.softmax(1).numpy(), rng)
-            return actions, logits.log_softmax(1).numpy(), self.critic.values(games).cpu().numpy()
+            return sample(logits.softmax(1).numpy(), rng), logits.log_softmax(1).numpy()
 
         def settled(games: Array) -> Array:
             actions = forced_actions(games)
@@ -116,12 +116,21 @@ class MMD(Learner):
             return actions
 
         played = roll_out(env, settings.rollout, choose, settled)
-        log_policy, values = played.notes
+        (log_policy,), discards = played.notes, discarding(played.games)
+        values = self.values(played.games, foreseen=False)
         # A deal ends on the critic's value of the board, and takes in none of the next one's luck.
-        lambdas = np.where(discarding(played.games), 0, settings.gae_lambda)
+        lambdas = np.where(discards, 0, settings.gae_lambda)
         advantages, returns, known = played.advantages(values, settings.gamma, lambdas)
+        foreseen = self.values(take(played.games, np.flatnonzero(discards)), foreseen=True)
+        advantages[discards] = returns[discards] - foreseen
         arrays = played.actions, log_policy, advantages / self.point, returns
         return Batch(np.flatnonzero(known), played.games, *arrays)
+
+    @torch.no_grad()
+    def values(self, games: Array, foreseen: bool) -> Array:
+        parts = np.array_split(games, len(games) // _AT_ONCE + 1)
+        found = [self.critic.values(part, np.full(len(part), foreseen)) for part in parts]
+        return torch.cat(found).cpu().numpy()
 
     def losses(self, magnet: float, batch: Batch, rows: Array) -> dict[str, torch.Tensor]:
         settings, device = self.settings, self.workers.device
@@ -138,7 +147,8 @@ class MMD(Learner):
         # The divergence from uniform play is a constant less the entropy.
         entropy, divergence = -(policy * log_policy).sum(1), (policy * change).sum(1)
         regulariser = magnet * (settings.proximity * divergence - entropy)
-        error = (self.critic.values(take(batch.games, rows)) - returns).square()
+        foreseen = rows % 2 == 0  # each of a discard's two values learns from half of them
+        error = (self.critic.values(take(batch.games, rows), foreseen) - returns).square()
 
         terms = {
             "loss": regulariser - gain + error,
