@@ -67,11 +67,16 @@ class Memory:
         if self.state is not None and len(rows):
             store_state(self.state, rows, self._fresh(len(rows)))
 
-    def branch(self, rows: Array) -> Self:
-        """A memory whose games are copies of these, which may repeat: for a search.
 
-        It does not know their last deals.
-        """
+class DealMemory(Memory):
+    """For single deals, as a search or a trainer plays them. Each counts as its game's first."""
+
+    def _asked_about(self, rows: Array) -> Agent:
+        size = self._last_deals.size if self._last_deals else 0
+        return self.agent.shown(np.zeros((len(rows), size), np.int8))
+
+    def branch(self, rows: Array) -> Self:
+        """A memory whose games are copies of these, which may repeat."""
         twin = copy.copy(self)
-        twin.state, twin._last_deals = state_of(self.state, rows), None
+        twin.state = state_of(self.state, rows)
         return twin

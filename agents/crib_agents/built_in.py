@@ -33,29 +33,18 @@ def first_champion(temperature: float = 0.0) -> ValueAgent:
     return agent
 
 
-def _fine_tuned(rules: Rules) -> ValueAgent:
-    agent = shipped("champion-beginner" if rules.name == "beginner" else "champion")
-    assert isinstance(agent, ValueAgent)
-    return agent
-
-
-@functools.cache
-def _champion_for_two(rule_set: str) -> ValueAgent:
-    return _fine_tuned(Rules(rule_set)).averaged_with(first_champion())
-
-
 def champion(rules: Rules) -> Agent:
     """The strongest that was trained for these rules."""
     if rules.players > 2:
         return shipped(f"champion-{rules.players}-players")
-    return copy.copy(_champion_for_two(rules.scoring))
+    return shipped("champion-beginner" if rules.name == "beginner" else "champion")
 
 
 def searching_champion(rules: Rules, budget: Any) -> Agent:
     agent = champion(rules)
     if not isinstance(agent, ValueAgent):
         raise CannotPlay(f"the champion searches only in the game for two, and not {rules}.")
-    return SearchingAgent(agent, _fine_tuned(rules), budget)
+    return SearchingAgent(agent, budget)
 
 
 def equilibrium(rules: Rules) -> Agent:

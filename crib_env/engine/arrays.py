@@ -6,7 +6,7 @@ import numpy as np
 
 from crib_env.engine.bits import derive
 from crib_env.engine.dealing import first_deal, stack_deck
-from crib_env.engine.jit import Array, kernel
+from crib_env.engine.jit import Array, each_row, kernel
 from crib_env.engine.play import act, is_legal, step
 from crib_env.engine.table import NOBODY, blank_games, is_discarding, winner_of
 from crib_env.rules import RulesLike, as_rules
@@ -21,8 +21,8 @@ def derive_all(key: int, counters: Array) -> Array:
 
 
 @kernel
-def _start_all(games: Array, seeds: Array, dealers: Array) -> None:
-    for row in range(len(games)):
+def start_all(games: Array, seeds: Array, dealers: Array) -> None:
+    for row in each_row(len(games)):
         first_deal(games[row], seeds[row], dealers[row])
 
 
@@ -30,7 +30,7 @@ def new_games(seeds: Array, dealers: Array, needs: Any, rules: RulesLike = "stan
     """One game for each seed, with its first dealer and the points, (N, sides), that it needs."""
     games = blank_games(len(seeds), as_rules(rules))
     games["need"] = needs
-    _start_all(games, seeds, dealers)
+    start_all(games, seeds, dealers)
     return games
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.types.misc import unliteral
 from numpy.typing import NDArray
 
@@ -16,8 +17,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 
+# A kernel whose rows are independent can also be launched on a GPU, with a thread for each. It says
+# so by looping over `each_row`, and allocates only by `scratch`, at a constant size, before that.
+each_row, scratch = range, np.empty
 
-def kernel(function: Function) -> Function:
+
+def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use, and keep the result on disk until something that it uses changes.
 
     Kernels check nothing: validate before calling one. With `NUMBA_DISABLE_JIT=1` they run as
@@ -25,9 +30,14 @@ def kernel(function: Function) -> Function:
     """
     if numba.config.DISABLE_JIT:
         return cast(Function, interpreted(function))
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS, **options)(function)
     compiled._cache = KernelCache(compiled)  # where `cache=True` would put Numba's own
     # Numba would compile a kernel again for each constant that another passes to it.
     template = compiled.get_call_template
     compiled.get_call_template = lambda types, named: template(tuple(map(unliteral, types)), named)
     return cast(Function, compiled)
+
+
+def reordering_kernel(function: Function) -> Function:
+    """A kernel whose sums may be taken in any order, and so many terms at once."""
+    return kernel(function, fastmath={"reassoc", "contract"})

@@ -27,7 +27,8 @@ def _orderings(choices: Array) -> Array:
 
 
 STARTERS = 46  # with two players
-_TRIPLES = rank_choices(3)
+_TRIPLES = rank_choices(3).astype(np.int8)  # a GPU has little room for constants
+TRIPLES = len(_TRIPLES)
 _ORDERINGS = _orderings(_TRIPLES)
 _DRAWS = math.perm(STARTERS, 3)  # the opponent's two cards and the starter, in order
 
@@ -86,11 +87,15 @@ def crib_suit_mean(throw: CardSet, pack: CardSet, book: Record) -> float:
 
 
 @kernel
-def split_means(six: CardSet, book: Record, cribs: Array, hands: Array, crib: Array) -> None:
-    """Each split's mean hand, and its mean crib if the opponent throws any two cards."""
+def split_means(
+    six: CardSet, book: Record, cribs: Array, ways: Array, hands: Array, crib: Array
+) -> None:
+    """Each split's mean hand, and its mean crib if the opponent throws any two cards.
+
+    `ways` is scratch space, of `TRIPLES` 32-bit integers.
+    """
     pack = DECK ^ six
-    ways = np.empty(len(_TRIPLES), np.int32)
-    for i in range(len(_TRIPLES)):
+    for i in range(TRIPLES):
         a, b, c = _TRIPLES[i, 0], _TRIPLES[i, 1], _TRIPLES[i, 2]
         second, third = of_rank(pack, b) - (a == b), of_rank(pack, c) - (a == c) - (b == c)
         ways[i] = _ORDERINGS[i] * of_rank(pack, a) * second * third

@@ -21,7 +21,8 @@ BOOK = np.dtype(
         ("sets", np.int8, 9),  # points by how many of a rank there are
         ("starter_extends_flush", np.bool_),
         ("show", np.int8, (KEEPS, 13)),  # fifteens, sets and runs, by keep and starter's rank
-    ]
+    ],
+    align=True,
 )
 
 _PLACE_VALUES = np.array([[math.comb(rank + i, i + 1) for rank in range(13)] for i in range(4)])

@@ -7,7 +7,7 @@ import numpy as np
 from crib_env.cards import ACTIONS, FIRST_DISCARD, SPLITS
 from crib_env.engine.bits import in_lowest_suits, lowest, rank_of, suit_of, without_lowest
 from crib_env.engine.jit import Array, Record, kernel
-from crib_env.engine.odds import crib_table, single_crib_table, single_means, split_means
+from crib_env.engine.odds import TRIPLES, crib_table, single_crib_table, single_means, split_means
 from crib_env.engine.play import legal_moves, playable
 from crib_env.engine.scoring import lay_points, rulebook
 from crib_env.engine.table import (
@@ -159,7 +159,7 @@ def _crib_unit(game: Record) -> int:
 def _write_features_for_two(
     games: Array, seat: int, books: Array, cribs: Array, out: Array
 ) -> None:
-    at = STARTS[2]
+    at, ways = STARTS[2], np.empty(TRIPLES, np.int32)
     for row in range(len(games)):
         game = games[row]
         if game.turn != observer_of(game, seat):
@@ -168,7 +168,7 @@ def _write_features_for_two(
             _write_card_points(game, books[0], out[row])
             continue
         hands, crib = out[row, at.mean_hand : at.mean_crib], out[row, at.mean_crib : at.card_points]
-        split_means(game.hand[game.turn], books[0], cribs, hands, crib)
+        split_means(game.hand[game.turn], books[0], cribs, ways, hands, crib)
         for split in range(len(SPLITS)):
             hands[split] /= FEATURE_UNIT
             crib[split] /= _crib_unit(game)

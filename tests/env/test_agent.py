@@ -7,7 +7,7 @@ import pytest
 
 from crib_agents import combine, load
 from crib_env import Agent, AgentFailure, CribError, Rules, View
-from crib_env.memory import Memory
+from crib_env.memory import DealMemory, Memory
 from crib_env.user_code import global_generators_seeded
 from playing import after, first_legal, observe
 
@@ -107,7 +107,7 @@ class Counting:
 @pytest.mark.parametrize("batched", [False, True])
 @pytest.mark.parametrize("wrap", [load, lambda agent: combine(discard=agent, pegging="greedy")])
 def test_each_game_has_its_own_state(batched, wrap):
-    memory, everyone = Memory(wrap(Counting(batched)), 3), np.arange(3)
+    memory, everyone = DealMemory(wrap(Counting(batched)), 3), np.arange(3)
     memory.actions(views(2), np.array([0, 2]), RNG)
     memory.actions(views(1), np.array([2]), RNG)
     branch = memory.branch(np.array([2, 2, 1]))

@@ -1,5 +1,6 @@
 """How beatable an agent is in the whole game: the best of three attacks, each on fresh deals."""
 
+import contextlib
 import dataclasses
 import os
 from collections.abc import Callable
@@ -11,13 +12,15 @@ from crib_agents.arena.result import MatchResult
 from crib_agents.loading import AgentLike, load
 from crib_agents.neural.modelling import ModellingAgent
 from crib_agents.neural.value_agent import ValueAgent
+from crib_env.agent import Agent
 from crib_env.errors import CribError, whole_number
 from crib_training.run import train
 from crib_training.settings import Settings, make_settings
 
 CHAMPION = "builtin:champion"
-SEARCH_SAMPLES = 400
-GAMES_A_SEARCH_GAME = 100  # the search is about that much slower than the other two
+SEARCH_SAMPLES = 600
+GAMES_A_SEARCH_GAME = 25  # the search is far slower than the other two
+SEARCH_SECONDS = 600  # after which it begins no more games, since a slow agent would take hours
 # The response begins as the champion, and need learn only how this opponent differs from that.
 _FINE_TUNING = {
     "start": CHAMPION,
@@ -25,7 +28,11 @@ _FINE_TUNING = {
     "weight_decay": 0.02,
     "temperature": 0.0,
 }
-_FROM_NOTHING = "network", "pegging_layers", "discard_layers", "reply_layers", "traits"
+_FROM_NOTHING = "network", "pegging_layers", "discard_layers", "reply_layers", "traits", "stages"
+
+
+class _TimeIsUp(Exception):
+    pass
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,28 +77,33 @@ def attack(
     games: int,
     progress: Callable[[str, float], None] = lambda name, done: None,
 ) -> Exploit:
-    """Play the champion, a trained response, and a search on top of that, against the agent."""
-    rules, trained = settings.game_rules, load(response, settings.game_rules)
-    player = trained if isinstance(trained, ValueAgent) else load(CHAMPION, rules)
-    assert isinstance(player, ValueAgent)
-    attacks: dict[str, MatchResult] = {}
-    with load(agent, rules).separate() as model:
-        search = ModellingAgent(player, model, SEARCH_SAMPLES)
-        search.name = "search"
-        for name, attacker, length in (
-            ("champion", CHAMPION, games),
-            ("response", trained, games),
-            ("search", search, -(-games // GAMES_A_SEARCH_GAME)),
-        ):
+    """Against the agent: the champion, a trained response, and a search on top of the better."""
+    rules, attacks = settings.game_rules, dict[str, MatchResult]()
+    players = {"champion": load(CHAMPION, rules), "response": load(response, rules)}
 
-            def report(so_far: MatchResult, name: str = name, length: int = length) -> None:
-                progress(name, so_far.games / length)
+    def play(name: str, attacker: Agent, length: int, seed: int, jobs: int = 1) -> bool:
+        """False if it was interrupted."""
 
-            attacks[name] = match(
-                attacker, agent, length, settings.seed, rules=rules, progress=report
-            )
-            if attacks[name].interrupted:
-                break
+        def report(so_far: MatchResult) -> None:
+            progress(name, so_far.games / length)
+            if name == "search" and so_far.games > SEARCH_SECONDS * so_far.games_per_second:
+                attacks[name] = so_far
+                raise _TimeIsUp
+
+        with contextlib.suppress(_TimeIsUp):
+            terms: dict[str, Any] = {"jobs": jobs, "rules": rules, "progress": report}
+            attacks[name] = match(attacker, agent, length, seed, **terms)
+        return not attacks[name].interrupted
+
+    if all(play(name, player, games, settings.seed) for name, player in players.items()):
+        able = {name: each for name, each in players.items() if isinstance(each, ValueAgent)}
+        better = able[max(able, key=lambda name: attacks[name].score_ci95[0])]
+        with load(agent, rules).separate() as model:
+            search = ModellingAgent(better, model, SEARCH_SAMPLES)
+            search.name = "search"
+            # Users' code may not survive being sent to another process.
+            jobs = 1 if model.may_hang else settings.threads or -1
+            play("search", search, -(-games // GAMES_A_SEARCH_GAME), settings.seed + 1, jobs)
     best = max(attacks, key=lambda name: attacks[name].score_ci95[0])
     stopped = any(result.interrupted for result in attacks.values())
     shown = dataclasses.replace(attacks[best], interrupted=stopped)
@@ -106,7 +118,7 @@ def exploit(
     Args:
         agent: Anything that `load` takes.
         out: A new run folder.
-        games: For the champion and for the response. The search plays a hundredth as many.
+        games: For the champion and for the response. The search plays one in 25 of those.
         settings: Those of `SelfPlaySettings`, such as `minutes`.
     """
     games = whole_number("games", games, 1, MAX_MATCH)

@@ -14,7 +14,6 @@ from crib_training.settings import State
 TORCH = Operations(
     relu=torch.relu_,
     affine=torch.addmm,
-    add_rows=lambda sums, keys, table: sums + torch.nn.functional.embedding(keys, table).sum(2),
     join=torch.cat,
 )
 
@@ -86,7 +85,7 @@ def first_weights(shapes: Shapes, rng: np.random.Generator) -> dict[str, Array]:
     weights = {}
     for name, shape in shapes.items():
         network, layer, *_ = name.split(".")
-        scale = 0.0 if len(shape) == 1 else 0.02 if layer == "table" else shape[0] ** -0.5
+        scale = 0.0 if name.endswith("bias") else 0.02 if layer == "table" else shape[-2] ** -0.5
         if layer.isdigit() and f"{network}.{int(layer) + 1}.weight" not in shapes:
             scale /= 20
         weights[name] = (scale * rng.standard_normal(shape)).astype(np.float32)

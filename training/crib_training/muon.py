@@ -24,16 +24,18 @@ class Muon(torch.optim.Optimizer):
         for matrix in self.param_groups[0]["params"]:
             velocity = self.state[matrix].setdefault("velocity", torch.zeros_like(matrix))
             velocity.lerp_(matrix.grad, 1 - _MOMENTUM)
-            direction = self._orthogonal(matrix.grad.lerp(velocity, _MOMENTUM))
+            shape = matrix.shape[-2:]  # a network with stages has a stack of them
+            direction = self._orthogonal(matrix.grad.lerp(velocity, _MOMENTUM).view(-1, *shape))
             matrix.mul_(1 - rate * self.decay)
-            matrix.sub_(direction, alpha=rate * _ADAM_SIZE * max(matrix.shape) ** 0.5)
+            matrix.sub_(direction.reshape_as(matrix), alpha=rate * _ADAM_SIZE * max(shape) ** 0.5)
 
-    def _orthogonal(self, step: torch.Tensor) -> torch.Tensor:
-        if len(step) > step.shape[1]:
-            return self._orthogonal(step.T).T
+    def _orthogonal(self, steps: torch.Tensor) -> torch.Tensor:
+        """Of a stack of matrices."""
+        if steps.shape[1] > steps.shape[2]:
+            return self._orthogonal(steps.mT).mT
         a, b, c = _POLYNOMIAL
-        step = (step / (step.norm() + 1e-7)).to(self.dtype)
+        steps = (steps / (steps.norm(dim=(1, 2), keepdim=True) + 1e-7)).to(self.dtype)
         for _ in range(5):
-            gram = step @ step.T
-            step = torch.addmm(step, torch.addmm(gram, gram, gram, beta=b, alpha=c), step, beta=a)
-        return step
+            gram = steps @ steps.mT
+            steps = steps.baddbmm(gram.baddbmm(gram, gram, beta=b, alpha=c), steps, beta=a)
+        return steps

@@ -76,8 +76,9 @@ class Workers:
         self._blas_limit.restore_original_limits()
         torch.set_num_threads(self._torch_threads)
 
-    @staticmethod
-    def _begin_thread() -> None:
+    def _begin_thread(self) -> None:
+        if self.device.type == "cuda":  # kernels go to the thread's own device
+            torch.cuda.set_device(self.device.index or 0)
         torch.set_num_threads(1)
         torch.set_flush_denormal(True)  # decayed weights would otherwise slow every product
 

@@ -8,7 +8,7 @@ import numpy as np
 from crib_agents.neural.inputs.champion.scores import HORIZON, NEED_CODES, NEED_RAMPS
 from crib_agents.neural.layers import NUMPY, Operations, Weights, layer_shapes, perceptron
 from crib_env.engine.hidden import ME, OPPONENT
-from crib_env.engine.jit import Array, kernel
+from crib_env.engine.jit import Array, each_row, kernel
 from crib_env.engine.play import count_hands
 from crib_env.engine.table import has_won, is_over, other
 
@@ -23,7 +23,7 @@ _DEALERS_EDGE = 3.4  # in points
 @kernel
 def rough_odds(dealer_need: Any, pone_need: Any) -> tuple[Any, Any]:
     """The dealer's log odds of winning, and what one point adds to them."""
-    per_point = _LOG_ODDS_A_POINT / np.sqrt(dealer_need + pone_need + _LAST_DEAL_LUCK)
+    per_point = _LOG_ODDS_A_POINT / (dealer_need + pone_need + _LAST_DEAL_LUCK) ** 0.5
     return (pone_need - dealer_need + _DEALERS_EDGE) * per_point, per_point
 
 
@@ -40,30 +40,31 @@ def board_log_odds(weights: Weights, inputs: Any, ops: Operations) -> Any:
 
 
 @functools.lru_cache(4)
-def _every_score(target: int) -> Array:
+def every_score(target: int) -> Array:
+    """The inputs for each place in a `board_table`."""
     return board_inputs(*np.indices((2, target + 1, target + 1)).reshape(3, -1))
 
 
 def board_table(weights: Weights, target: int) -> Array:
     """The observer's chance of winning, by the dealer (ME or OPPONENT), its need and the pone's."""
-    odds = board_log_odds(weights, _every_score(target), NUMPY).reshape(2, target + 1, target + 1)
+    odds = board_log_odds(weights, every_score(target), NUMPY).reshape(2, target + 1, target + 1)
     odds[OPPONENT] *= -1
     table: Array = (1 + np.tanh(odds / 2)) / 2
     return table
 
 
 @kernel
-def chances_after_the_show(games: Array, seat: int, board: Array, books: Array) -> Array:
+def note_chances_after_the_show(
+    games: Array, seat: int, board: Array, tables: Array, chances: Array
+) -> None:
     """The seat's, in games whose pegging is over. It counts their hands as it goes."""
-    chances = np.empty(len(games), np.float32)
-    for row in range(len(games)):
+    for row in each_row(len(games)):
         game = games[row]
         if not is_over(game):
-            count_hands(game, books[0])
+            count_hands(game, tables[0].book)
         if is_over(game):
             chances[row] = has_won(game, seat)
         else:
             dealer = other(game.dealer)
             role = ME if dealer == seat else OPPONENT
             chances[row] = board[role, game.need[dealer], game.need[other(dealer)]]
-    return chances

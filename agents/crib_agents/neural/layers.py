@@ -1,11 +1,10 @@
 """The networks, written once. Training runs them on torch tensors, and play on NumPy arrays."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-
-from crib_env.engine.jit import Array, kernel
 
 Weights: TypeAlias = Mapping[str, Any]
 Shapes: TypeAlias = dict[str, tuple[int, ...]]
@@ -16,10 +15,7 @@ class Operations(NamedTuple):
 
     relu: Callable[[Any], Any]  # may overwrite its input
     affine: Callable[[Any, Any, Any], Any]  # bias, inputs, weight
-    add_rows: Callable[[Any, Any, Any], Any]  # to (N, K, F) sums: for (N, K, 2) keys, of a table
     join: Callable[[Any, int], Any]  # arrays, axis
-    # (N, K, F) amounts at (N, F) prices, giving (N, K)
-    priced: Callable[[Any, Any], Any] = lambda amounts, prices: (amounts * prices[:, None]).sum(-1)
 
 
 def _affine(bias: Any, inputs: Any, weight: Any) -> Any:
@@ -28,36 +24,32 @@ def _affine(bias: Any, inputs: Any, weight: Any) -> Any:
     return outputs
 
 
-@kernel
-def _add_rows(sums: Array, keys: Array, table: Array) -> Array:
-    for row, option, which in np.ndindex(keys.shape):
-        key = np.uint64(keys[row, option, which])
-        for column in range(table.shape[1]):
-            sums[row, option, column] += table[key, column]
-    return sums
-
-
 NUMPY = Operations(
     relu=lambda x: np.maximum(x, 0, out=x),
     affine=_affine,
-    add_rows=_add_rows,
     join=np.concatenate,
 )
 
 
-def layer_shapes(name: str, sizes: Sequence[int]) -> Shapes:
+def layer_shapes(name: str, sizes: Sequence[int], stages: int = 1) -> Shapes:
+    """A network with several stages has a set of layers for each, along a first axis."""
     shapes: Shapes = {}
+    sets = (stages,) * (stages > 1)
     for layer in range(len(sizes) - 1):
-        shapes[f"{name}.{layer}.weight"] = sizes[layer], sizes[layer + 1]
-        shapes[f"{name}.{layer}.bias"] = (sizes[layer + 1],)
+        shapes[f"{name}.{layer}.weight"] = *sets, sizes[layer], sizes[layer + 1]
+        shapes[f"{name}.{layer}.bias"] = *sets, sizes[layer + 1]
     return shapes
 
 
 def hidden_sizes(weights: Weights, name: str) -> list[int]:
     sizes: list[int] = []
     while f"{name}.{len(sizes) + 1}.bias" in weights:
-        sizes.append(weights[f"{name}.{len(sizes)}.bias"].size)
+        sizes.append(weights[f"{name}.{len(sizes)}.bias"].shape[-1])
     return sizes
+
+
+def stages_of(weights: Weights, name: str) -> int:
+    return math.prod(weights[f"{name}.0.bias"].shape[:-1])
 
 
 def perceptron(weights: Weights, name: str, x: Any, ops: Operations) -> Any:

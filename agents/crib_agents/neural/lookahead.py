@@ -4,10 +4,11 @@ The reply network gives each reply's chance, and the engine its points. A line i
 observer's next real choice, where the value network takes over, or to the end of the deal. With
 two cards left no choice remains, so the ending is solved without the value network.
 
-The champion uses this for endings, `champion:N` for every move, and the trainer for discards.
+The champion uses this for endings, and `champion:N` for every move.
 """
 
 import dataclasses
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from crib_agents.neural.inputs.champion.pegging import PEGGING
 from crib_agents.neural.lines import after_cards, after_cuts, after_replies
 from crib_agents.neural.odds_tables import SCORES
 from crib_agents.neural.show_odds import (
+    PRIDE,
     chance_at_the_show,
     chances_at_the_show,
     note_their_hand,
@@ -27,12 +29,9 @@ from crib_env.cards import DECK, FIRST_DISCARD
 from crib_env.engine.arrays import take
 from crib_env.engine.hidden import ME, OPPONENT
 from crib_env.engine.jit import Array, kernel
+from crib_env.engine.odds import STARTERS
 from crib_env.engine.scoring import rulebook
-from crib_env.engine.table import NOBODY
 
-# In a game that is won or lost no point matters, and play would look aimless. So each also counts
-# for this much of a win: a fiftieth of what it is worth in a close game.
-PRIDE = 0.0005
 _PLAUSIBLE = 1.0  # points below the best card, past which a search trusts the network
 
 
@@ -51,7 +50,6 @@ class Origins(NamedTuple):
 
     prospects: Array
     move: Array  # which of the moves being compared it belongs to
-    credit: Array  # by move, for `_thin_out`
     values: Array  # by move
     chances: Array  # by move, or empty if they are not wanted
 
@@ -88,29 +86,12 @@ def _add_gains(
                 origins.chances[move] += reach[i] * chance
 
 
-@kernel
-def _thin_out(lines: Lines, origins: Origins, rarest: float) -> None:
-    """Of the rare lines that go on, keep a systematic sample, which then stands for them all."""
-    games, reach, credit = lines.games, lines.reach, origins.credit
-    for i in range(len(games)):
-        if games[i].turn == NOBODY:
-            reach[i] = 0
-        elif reach[i] < rarest:
-            move = origins.move[lines.origin[i]]
-            credit[move] += reach[i] / rarest
-            kept = credit[move] >= 1
-            credit[move] -= kept
-            reach[i] = rarest * kept
-
-
 @dataclasses.dataclass
 class Lookahead:
     networks: Networks
     pride: float = PRIDE
     with_chances: bool = False
     deepen_above: float = np.inf  # a choice that is this likely to come is looked at in its turn
-    sample_below: float = 0.0  # lines less likely than this are sampled, which needs `rng`
-    rng: np.random.Generator | None = None
 
     def cards(self, views: Array, cards: Array, reach: Array | None = None) -> Outlook:
         """For (N, K) cards, of which some may be NO_OPTION. A value is the pegging to come.
@@ -133,8 +114,9 @@ class Lookahead:
 
     def splits(self, views: Array, discards: Array) -> Outlook:
         """For (N, K) discard actions, over the starters."""
-        starters, shares = self._starters(views)
-        decision, option, cut = np.indices((*discards.shape, starters.shape[1])).reshape(3, -1)
+        unseen = (DECK ^ views["hand"][:, ME, None]) >> np.arange(52) & 1
+        starters = unseen.nonzero()[1].reshape(len(views), STARTERS)
+        decision, option, cut = np.indices((*discards.shape, STARTERS)).reshape(3, -1)
         splits = discards[decision, option] - FIRST_DISCARD
         cuts = after_cuts(take(views, decision), splits, starters[decision, cut])
         origins = self._origins(cuts, decision * discards.shape[1] + option, discards.shape)
@@ -143,49 +125,25 @@ class Lookahead:
         show = (
             chances_at_the_show(cuts, origins.prospects, self.networks.odds) + self.pride * points
         )
-        show = np.bincount(origins.move, shares[decision, cut] * show)
-        self._follow(Lines(cuts, np.arange(len(cuts)), shares[decision, cut]), cuts, origins)
+        show = np.bincount(origins.move, show / STARTERS)
+        self._follow(
+            Lines(cuts, np.arange(len(cuts)), np.full(len(cuts), 1 / STARTERS)), cuts, origins
+        )
         values = (show + origins.values).reshape(discards.shape)
         return Outlook(values, origins.chances.reshape(len(views), -1))
 
-    def gains(self, views: Array, later: Array, parents: Array) -> Array:
-        """What the points pegged add to the chance, in `later` views of the rows `parents`."""
-        before, each = take(views, parents), np.arange(len(later))
-        origins = self._origins(before, each, (len(later), 1))
-        lines = Lines(later, each, np.ones(len(later)))
-        _add_gains(lines, before, each, origins, self.networks.odds, self.pride)
-        return origins.values
-
-    def _starters(self, views: Array) -> tuple[Array, Array]:
-        """(N, S) cards, and the chance that each stands for. Sampling draws one suit a rank."""
-        unseen = (DECK ^ views["hand"][:, ME, None]) >> np.arange(52) & 1
-        if self.rng is None:
-            starters = unseen.nonzero()[1].reshape(len(views), -1)
-            return starters, np.full(starters.shape, 1 / starters.shape[1])
-        by_rank = unseen.reshape(-1, 13, 4)
-        suits = (by_rank + self.rng.random(by_rank.shape)).argmax(axis=2)
-        shares = by_rank.sum(axis=2) / unseen.sum(axis=1, keepdims=True)
-        starters = 4 * np.arange(13) + suits
-        # A rank of which all four are held cannot be cut. Any real starter will do, with no share.
-        commonest = np.take_along_axis(starters, shares.argmax(axis=1)[:, None], axis=1)
-        return np.where(shares > 0, starters, commonest), shares
-
     def _origins(self, games: Array, move: Array, shape: tuple[int, ...]) -> Origins:
-        decisions, options = shape
-        # A decision's options begin their sampling alike, so that they meet much the same replies.
-        luck = np.zeros(decisions) if self.rng is None else self.rng.random(decisions)
-        moves = decisions * options
-        prospects = prospects_of(games, self._books, self.networks.odds)
+        moves = math.prod(shape)
+        prospects = prospects_of(games, self.networks.odds)
         found = np.zeros(moves), np.zeros(moves * self.with_chances)
-        return Origins(prospects, move, luck.repeat(options), *found)
+        return Origins(prospects, move, *found)
 
     def _follow(self, lines: Lines, before: Array, origins: Origins) -> None:
         """Add to the origins all that comes of lines that have just left the games `before`."""
         parents = np.arange(len(before))
         while len(lines.games):
             _add_gains(lines, before, parents, origins, self.networks.odds, self.pride)
-            _thin_out(lines, origins, self.sample_below)
-            turn = np.where(lines.reach > 0, lines.games["turn"], NOBODY)
+            turn = lines.games["turn"]
             self._add_later_pegging(lines.only(turn == ME), origins)
             before, origin, reach = lines.only(turn == OPPONENT)
             chances = self.networks.replies(before)

@@ -1,34 +1,44 @@
 """A search that knows its opponent: the attack of `crib exploit` that needs no training.
 
-At each pegging choice it deals the opponent many hands, and weighs each by the probability that the
-opponent would have thrown and laid as it did. It then plays every card out against those hands.
+It first asks how the opponent splits every six cards. At each pegging choice it deals it a spread
+of the hands that fit, and weighs each by the probability that it would have laid them as it did. It
+then plays every card out against those hands.
 """
 
-from typing import Any
+import copy
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from crib_agents.neural.board import chances_after_the_show
+from crib_agents.neural.discard_habits import cards_of, discard_habits, note_likelihoods, splits_at
 from crib_agents.neural.inputs.champion.choices import NO_OPTION
 from crib_agents.neural.inputs.champion.pegging import PEGGING
+from crib_agents.neural.show_odds import prospects_of, standing
 from crib_agents.neural.value_agent import TO_PEG, ValueAgent, obvious_actions
-from crib_env.agent import Agent, sample
-from crib_env.cards import ACTIONS, FIRST_DISCARD, SPLITS, CardSet
+from crib_env.agent import Agent
+from crib_env.cards import FIRST_DISCARD, CardSet
 from crib_env.engine.arrays import act_all, take, waiting_for
-from crib_env.engine.bits import derive, draw, rank_of, size
+from crib_env.engine.bits import derive, rank_of
 from crib_env.engine.dealing import deal
-from crib_env.engine.hidden import ME, OPPONENT, sample_hidden, unseen, views_of
+from crib_env.engine.hidden import ME, OPPONENT, sample_hidden, views_of
 from crib_env.engine.jit import Array, Record, kernel
-from crib_env.engine.play import discard, is_legal, lay, split_that_throws, thrown_by
+from crib_env.engine.play import discard, is_legal, lay, split_that_throws
 from crib_env.errors import whole_number
-from crib_env.memory import Memory
+from crib_env.memory import DealMemory
 
 MAX_SAMPLES = 100_000
-# A card's result against one hand strays about this many times more, in variance, than the
-# network's value does. So the network's opinion counts as so many hands.
-PRIOR = 60
-_HANDS_AT_ONCE = 20_000  # which bounds the memory
+PRIOR = 0.01  # the network's own opinion counts as much as this share of the hands
+_HANDS_AT_ONCE = 8000  # which bounds the memory
 _FAR = 1000  # points from home, so that nobody goes out while the deal is told again
+
+
+class Worlds(NamedTuple):
+    """Whole games, each of which may be the one behind a view."""
+
+    games: Array
+    origins: Array  # the row of that view
+    weights: Array
+    memory: DealMemory  # the opponent's
 
 
 @kernel
@@ -53,34 +63,66 @@ def _needs_at_the_deal(view: Record, book: Record, game: Record) -> tuple[int, i
 
 
 @kernel
-def _propose(views: Array, samples: int, key: int, books: Array, games: Array) -> None:
-    """For each view, many fresh deals in which the opponent has the cards that it has shown."""
+def _propose(
+    views: Array, habits: Array, samples: int, key: int, books: Array
+) -> tuple[Array, ...]:
+    """For each view, fresh deals that fit it: the games, their views' rows, and both discards.
+
+    They are drawn at even steps through the opponent's keeps, which errs far less than at random.
+    """
+    games, likelihoods = np.empty(len(views) * samples, views.dtype), np.empty(habits.shape[-1])
+    origins, discards, made = np.empty(len(games), np.int64), np.empty((len(games), 2), np.int64), 0
     for row in range(len(views)):
-        view, first, shown = views[row], row * samples, views[row].kept[OPPONENT]
+        view, first = views[row], made
         games[first] = view
         mine, theirs = _needs_at_the_deal(view, books[0], games[first])
-        for world in range(first, first + samples):
-            games[world] = view
-            game = games[world]
-            _deal_again(game, view, shown | draw(derive(key, world), unseen(view), 6 - size(shown)))
-            game.need[ME], game.need[OPPONENT] = mine, theirs
+        splits = splits_at(habits, view.dealer, mine, theirs)
+        note_likelihoods(view, splits, likelihoods)
+        step = likelihoods.sum() / samples
+        credit = step * derive(key, -row - 1) / 2.0**63
+        for place in range(len(splits)):
+            credit += likelihoods[place]
+            while likelihoods[place] and credit >= step and made < first + samples:
+                kept, thrown = cards_of(splits[place], view, derive(key, made))
+                games[made], origins[made], game = view, row, games[made]
+                _deal_again(game, view, kept | thrown)
+                game.need[ME], game.need[OPPONENT] = mine, theirs
+                discards[made, ME] = split_that_throws(game.hand[ME], view.thrown[ME])
+                discards[made, OPPONENT] = split_that_throws(kept | thrown, thrown)
+                credit, made = credit - step, made + 1
+    return games[:made], origins[:made], discards[:made] + FIRST_DISCARD
 
 
 @kernel
-def _consistent_actions(games: Array, seen: Array, allowed: Array) -> None:
-    """Mark in (N, 67) zeros the moves by which each game would go on as its view has seen."""
+def _go_on_as_seen(games: Array, rows: Array, seen: Array, origins: Array) -> Array:
+    """The next card in the view of each of these games, or NO_OPTION if it could not come."""
+    cards = np.full(len(rows), NO_OPTION)
+    for place, row in enumerate(rows):
+        game, view = games[row], seen[origins[row]]
+        if view.laid_by[game.laid] == game.turn and is_legal(game, view.played[game.laid]):
+            cards[place] = view.played[game.laid]
+    return cards
+
+
+@kernel
+def _histories(games: Array, rows: Array, origins: Array) -> Array:
+    """A number for each of these games, alike for those that look alike to us but for suits."""
+    keys = origins[rows]
+    for place, row in enumerate(rows):
+        for laid in range(len(games[row].played)):
+            card = 2 * rank_of(games[row].played[laid]) + games[row].laid_by[laid] + 1
+            keys[place] = 32 * keys[place] + card * (laid < games[row].laid)
+    return keys
+
+
+@kernel
+def _standings(games: Array, origins: Array, prospects: Array, tables: Array) -> Array:
+    """Ours, in games whose pegging is over."""
+    found = np.empty(len(games))
     for row in range(len(games)):
-        game, view = games[row], seen[row]
-        if game.laid or game.thrown[game.turn]:
-            card = view.played[game.laid]
-            if view.laid_by[game.laid] == game.turn and is_legal(game, card):
-                for suit in range(4):  # which of two alike was laid says next to nothing
-                    allowed[row, 4 * rank_of(card) + suit] = 1
-            continue
-        for split in range(len(SPLITS)):
-            thrown = thrown_by(game.hand[game.turn], split)
-            ours, theirs = thrown == view.thrown[ME], thrown & view.kept[OPPONENT] == 0
-            allowed[row, FIRST_DISCARD + split] = ours if game.turn == ME else theirs
+        game = games[row]
+        found[row] = standing(game, prospects[origins[row]], game.kept[OPPONENT], tables[0])
+    return found
 
 
 class ModellingAgent(Agent):
@@ -93,10 +135,11 @@ class ModellingAgent(Agent):
         super().__init__(player.rules)
         self.player, self.opponent, self.may_hang = player, opponent, opponent.may_hang
         self.samples = whole_number("the number of samples", samples, 1, MAX_SAMPLES)
+        self.habits = discard_habits(opponent, np.random.default_rng(0))
 
     def separate(self) -> Agent:
-        twin = ModellingAgent(self.player, self.opponent.separate(), self.samples)
-        twin.name = self.name
+        twin = copy.copy(self)
+        twin.opponent = self.opponent.separate()
         return twin
 
     def close(self) -> None:
@@ -113,46 +156,45 @@ class ModellingAgent(Agent):
 
     def _search(self, views: Array, rng: np.random.Generator) -> Array:
         cards, values, worth = self.player.judge(PEGGING, views)
-        worlds, origins, memory = self._believable_worlds(views, rng)
-        world, option = (cards != NO_OPTION)[origins].nonzero()
-        games, each = take(worlds, world), np.arange(len(world))
-        act_all(games, each, cards[origins[world], option], self.books)
-        memory = memory.branch(world)
+        worlds, odds = self.believable_worlds(views, rng), self.player.networks.odds
+        world, option = (cards != NO_OPTION)[worlds.origins].nonzero()
+        games, origins = take(worlds.games, world), worlds.origins[world]
+        act_all(games, np.arange(len(games)), cards[origins, option], self.books)
+        memory = worlds.memory.branch(world)
         while len(waiting_for(games)):
             rows = waiting_for(games, OPPONENT)
             act_all(games, rows, memory.actions(views_of(games, rows), rows, rng), self.books)
             rows = waiting_for(games, ME)
-            act_all(games, rows, self.player.by_network(views_of(games, rows)), self.books)
-        totals = PRIOR * values * worth[:, None]
-        chances = chances_after_the_show(games, ME, self.player.networks.board, self.books)
-        np.add.at(totals, (origins[world], option), chances)
+            keys = _histories(games, rows, origins)
+            _, distinct, alike = np.unique(keys, return_index=True, return_inverse=True)
+            actions = self.player.by_network(views_of(games, rows[distinct]))
+            act_all(games, rows, actions[alike], self.books)
+        totals = PRIOR * self.samples * values * worth[:, None].astype(np.float64)
+        found = _standings(games, origins, prospects_of(views, odds), odds)
+        np.add.at(totals, (origins, option), worlds.weights[world] * found)
         best: Array = cards[np.arange(len(views)), totals.argmax(axis=1)]
         return best
 
-    def _believable_worlds(
-        self, views: Array, rng: np.random.Generator
-    ) -> tuple[Array, Array, Memory]:
-        """Games that have reached the views, the row that each has reached, and its memory.
-
-        A game survives each of the opponent's moves with the probability of that move.
-        """
-        origins = np.arange(len(views)).repeat(self.samples)
-        games, seen = np.empty(len(origins), views.dtype), take(views, origins)
-        _propose(views, self.samples, int(rng.integers(2**63)), self.books, games)
-        memory, alive = Memory(self.opponent, len(games)), np.ones(len(games), bool)
-        for move in range(2 + views["laid"].max()):
-            alive &= games["turn"] >= 0
-            rows = (alive & (move < 2 + seen["laid"])).nonzero()[0]
-            chances = np.zeros((len(rows), ACTIONS))
-            _consistent_actions(take(games, rows), take(seen, rows), chances)
-            theirs = (games["turn"][rows] == OPPONENT) & chances.any(axis=1)
-            chances[theirs] *= memory.probabilities(views_of(games, rows[theirs]), rows[theirs])
-            survives = rng.random(len(rows)) < chances.sum(axis=1)
-            alive[rows], rows = survives, rows[survives]
-            if move < 2:
-                actions = sample(chances[survives], rng)
-            else:
-                actions = seen["played"][rows, move - 2].astype(np.int64)
-            act_all(games, rows, actions, self.books)
-        rows = (alive & (games["turn"] == ME) & (games["count"] == seen["count"])).nonzero()[0]
-        return take(games, rows), origins[rows], memory.branch(rows)
+    def believable_worlds(self, views: Array, rng: np.random.Generator) -> Worlds:
+        """Games that have reached the views, weighed by the opponent's chance of playing so."""
+        key = int(rng.integers(2**63))
+        games, origins, discards = _propose(views, self.habits, self.samples, key, self.books)
+        memory, weights = DealMemory(self.opponent, len(games)), np.ones(len(games))
+        for _ in range(2):
+            rows, theirs = np.arange(len(games)), waiting_for(games, OPPONENT)
+            if memory.state is not None:  # it is asked only so that it remembers its six cards
+                memory.actions(views_of(games, theirs), theirs, rng)
+            act_all(games, rows, discards[rows, games["turn"]], self.books)
+        for laid in range(views["laid"].max()):
+            rows = ((weights > 0) & (laid < views["laid"])[origins]).nonzero()[0]
+            cards = _go_on_as_seen(games, rows, views, origins)
+            weights[rows[cards == NO_OPTION]] = 0
+            rows, cards = rows[cards != NO_OPTION], cards[cards != NO_OPTION]
+            theirs = (games["turn"][rows] == OPPONENT).nonzero()[0]
+            chances = memory.probabilities(views_of(games, rows[theirs]), rows[theirs])
+            suits = 4 * rank_of(cards[theirs, None]) + np.arange(4)  # which was laid says little
+            weights[rows[theirs]] *= np.take_along_axis(chances, suits, axis=1).sum(axis=1)
+            act_all(games, rows, cards, self.books)
+        arrived = (games["turn"] == ME) & (games["count"] == views["count"][origins])
+        rows = ((weights > 0) & arrived).nonzero()[0]
+        return Worlds(take(games, rows), origins[rows], weights[rows], memory.branch(rows))

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from crib_agents.scripted.expert import cribs_by_starter
-from crib_agents.scripted.inference import FIRST_PART, part_of
+from crib_agents.scripted.inference import FIRST_PART, mean_points_by_part, part_of
 from crib_env.engine.hidden import ME, OPPONENT
 from crib_env.engine.jit import Array, kernel
-from crib_env.engine.scoring import rank_choices, rulebook
+from crib_env.engine.odds import TRIPLES, crib_table
+from crib_env.engine.scoring import BOOK, rank_choices, rulebook
 from crib_env.rules import MAX_TARGET
 
 MOST_IN_A_HAND = 29
@@ -26,6 +27,10 @@ _USUAL_PEGGING = 3.4, 2.1  # the dealer's and the pone's, in a deal
 # "Dealer" is an index that is ME or OPPONENT. Every chance of winning is the observer's.
 ODDS = np.dtype(
     [
+        # What follows from the rules alone: the `rulebook`, `mean_points_by_part` and `crib_table`.
+        ("book", BOOK),
+        ("means", np.float32, (_PARTS, 13)),
+        ("cribs_by_triple", np.int32, (len(THROW_RANKS), TRIPLES)),
         # The chance of each score of their hand, by dealer, starter, and the ranks they have shown.
         ("hands", np.float32, (2, 13, _PARTS, SCORES)),
         # How likely they are to hold any one unseen card, by dealer, ranks shown, and its rank.
@@ -42,7 +47,8 @@ ODDS = np.dtype(
         ("by_their_need", np.float32, (2, CRIB_KINDS, _NEEDS, MOST_PEGGED + _NEEDS)),
         # At the discard: by dealer, poor or rich crib, their need, and ours less our hand.
         ("before_pegging", np.float32, (2, 2, _NEEDS, _NEEDS)),
-    ]
+    ],
+    align=True,
 )
 
 
@@ -60,7 +66,7 @@ def by_chance() -> dict[str, Array]:
 
 
 @kernel
-def _fill_from_keeps(keeps: Array, books: Array, tables: Array) -> None:
+def _fill_from_keeps(keeps: Array, tables: Array) -> None:
     """The `hands` and `holds`, as if a keep's cards were laid in any order."""
     odds, parts = tables[0], np.empty((len(KEEP_RANKS), 16), np.int64)
     for keep, shown in np.ndindex(parts.shape):  # `shown` has a bit for each of the four cards
@@ -76,7 +82,7 @@ def _fill_from_keeps(keeps: Array, books: Array, tables: Array) -> None:
             part = parts[keep, shown]
             share = keeps[dealer, keep] / totals[part]
             for starter in range(13):
-                odds.hands[dealer, starter, part, books[0].show[keep, starter]] += share
+                odds.hands[dealer, starter, part, odds.book.show[keep, starter]] += share
             for place in range(4):
                 rank, copies = KEEP_RANKS[keep, place], 4
                 for other in range(4):
@@ -120,7 +126,9 @@ def _poisson(mean: float) -> Array:
 def odds_tables(keeps: Array, throws: Array, board: Array, rule_set: str) -> Array:
     """An array of one `ODDS`, from an opponent's habits and a `board_table`."""
     tables, needs = np.zeros(1, ODDS), board.shape[1]
-    _fill_from_keeps(keeps, rulebook(rule_set), tables)
+    tables["book"], tables["means"] = rulebook(rule_set), mean_points_by_part(rule_set)
+    tables["cribs_by_triple"] = crib_table(rule_set)
+    _fill_from_keeps(keeps, tables)
     tables["throws"], tables["cribs"] = throws / _ways_to_deal(2), cribs_by_starter(rule_set)
     for dealer, pone in (ME, OPPONENT), (OPPONENT, ME):
         after_deal = tables["after_deal"][0, dealer, :needs, : PAST_HOME + needs]

@@ -36,20 +36,18 @@ def _trust_in_search(views: Array, books: Array) -> Array:
 
 
 class SearchingAgent(ValueAgent):
-    """`agent`, with each value averaged with a look-ahead through the networks of `evaluator`.
+    """`agent`, with each value averaged with a look-ahead.
 
     It also looks ahead from each later choice that comes at least once in `budget` deals.
     """
 
-    def __init__(self, agent: ValueAgent, evaluator: ValueAgent, budget: Any) -> None:
+    def __init__(self, agent: ValueAgent, budget: Any) -> None:
         super().__init__(agent.weights, agent.rules, agent.mixing)
         self.trained_for, self._networks = agent.trained_for, agent._networks
-        self.evaluator = evaluator
         self.budget = whole_number("the search's budget", budget, 1, MAX_BUDGET)
 
     def _search(self, phase: Phase, views: Array, options: Options, **terms: Any) -> Outlook:
-        networks = self.evaluator.networks_for(self.rules)
-        lookahead = Lookahead(networks, deepen_above=1 / self.budget, **terms)
+        lookahead = Lookahead(self.networks, deepen_above=1 / self.budget, **terms)
         look = lookahead.splits if phase is DISCARD else lookahead.cards
         parts = [slice(first, first + _AT_ONCE) for first in range(0, len(views), _AT_ONCE)]
         found = [look(views[part], options.actions[part]) for part in parts]

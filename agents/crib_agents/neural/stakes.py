@@ -38,16 +38,17 @@ STAKES = np.dtype(
         ("values", np.float32, (2, MOST_PEGGED + 1)),
         ("worth", np.float32),
         ("need", np.int32, 2),
-    ]
+    ],
+    align=True,
 )
 
 
 @kernel
-def note_stakes(view: Record, book: Record, means: Array, odds: Record, out: Record) -> None:
+def note_stakes(view: Record, odds: Record, out: Record) -> None:
     """In pegging. It knows the crib only by its mean, and leaves out the opponent's suits."""
     dealer, starter = view.dealer, rank_of(view.starter)
-    crib = crib_kind(means[part_of(view.thrown[ME]), starter])
-    mine = max(view.need[ME] - hand_points(view.kept[ME], view.starter, False, book), 0)
+    crib = crib_kind(odds.means[part_of(view.thrown[ME]), starter])
+    mine = max(view.need[ME] - hand_points(view.kept[ME], view.starter, False, odds.book), 0)
     shown = part_of(view.kept[OPPONENT])
     for place in range(MOST_PEGGED + 1):
         out.chances[ME, place] = out.chances[OPPONENT, place] = 0
@@ -63,6 +64,7 @@ def note_stakes(view: Record, book: Record, means: Array, odds: Record, out: Rec
                 chance = odds.by_their_need[dealer, crib, mine, theirs + place]
                 out.chances[OPPONENT, place] += share * chance
 
+    out.values[ME, 0] = out.values[OPPONENT, 0] = 0
     now, worth = out.chances[ME, MOST_PEGGED], LEAST_WORTH
     for points in range(1, MOST_PEGGED + 1):
         ours = out.chances[ME, MOST_PEGGED - points] if points < view.need[ME] else 1
@@ -99,12 +101,12 @@ def worth_at_the_discard(view: Record) -> float:
 
 
 @kernel
-def point_worths(views: Array, books: Array, means: Array, tables: Array) -> Array:
+def point_worths(views: Array, tables: Array) -> Array:
     worths, stakes = np.empty(len(views)), np.zeros(1, STAKES)
     for row in range(len(views)):
         if is_discarding(views[row]):
             worths[row] = worth_at_the_discard(views[row])
         else:
-            note_stakes(views[row], books[0], means, tables[0], stakes[0])
+            note_stakes(views[row], tables[0], stakes[0])
             worths[row] = stakes[0].worth
     return worths

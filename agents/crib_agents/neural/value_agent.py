@@ -12,8 +12,7 @@ from crib_agents.neural.layers import Weights
 from crib_agents.neural.lines import pegging_out, pegs_out
 from crib_agents.neural.lookahead import Lookahead
 from crib_agents.neural.proofs import beaten, is_ending, unsure_splits
-from crib_agents.neural.value_network import PHASES, Networks, Options, shapes_like, upgraded
-from crib_agents.scripted.inference import mean_points_by_part
+from crib_agents.neural.value_network import Networks, Options, shapes_like, upgraded
 from crib_agents.storage import Contents, Migrations
 from crib_agents.stored_agent import StoredAgent, check_weights
 from crib_env.agent import sample
@@ -21,7 +20,7 @@ from crib_env.cards import ACTIONS, FIRST_DISCARD
 from crib_env.engine.arrays import discarding, take
 from crib_env.engine.bits import cards_of_rank, lowest, rank_of, size
 from crib_env.engine.hidden import ME
-from crib_env.engine.jit import Array, kernel
+from crib_env.engine.jit import Array, Record, each_row, kernel
 from crib_env.engine.play import playable
 from crib_env.engine.table import NO_CARD, is_discarding
 from crib_env.errors import CribError
@@ -35,49 +34,62 @@ _NEAR_HOME, _CLEAR_CUT = 4, 1.0
 
 
 @kernel
-def obvious_actions(views: Array, books: Array) -> Array:
+def obvious_action(view: Record, book: Record) -> int:
     """The card that pegs out or is the only rank; otherwise TO_DISCARD or TO_PEG."""
-    actions = np.full(len(views), TO_DISCARD)
+    if is_discarding(view):
+        return TO_DISCARD
+    cards, winner = playable(view, ME), pegging_out(view, book)
+    only_rank = cards & ~cards_of_rank(rank_of(lowest(cards))) == 0
+    return winner if winner != NO_CARD else lowest(cards) if only_rank else TO_PEG
+
+
+@kernel
+def obvious_actions(views: Array, books: Array) -> Array:
+    actions = np.empty(len(views), np.int64)
     for row in range(len(views)):
-        view = views[row]
-        if not is_discarding(view):
-            cards, winner = playable(view, ME), pegging_out(view, books[0])
-            only_rank = cards & ~cards_of_rank(rank_of(lowest(cards))) == 0
-            actions[row] = winner if winner != NO_CARD else lowest(cards) if only_rank else TO_PEG
+        actions[row] = obvious_action(views[row], books[0])
     return actions
 
 
 @kernel
-def _worth_solving(views: Array, values: Array, books: Array, means: Array) -> Array:
+def _worth_solving(views: Array, values: Array, tables: Array) -> Array:
     wanted = np.zeros(len(views), np.bool_)
     for row in range(len(views)):
         if is_ending(views[row]) and abs(values[row, 0] - values[row, 1]) < _CLEAR_CUT:
-            wanted[row] = min(needs_after_hands(views[row], books[0], means)) <= _NEAR_HOME
+            wanted[row] = min(needs_after_hands(views[row], tables[0])) <= _NEAR_HOME
     return wanted
 
 
 @kernel
-def mixed_policy(views: Array, values: Array, mixing: float) -> Array:
-    """(N, K): the chance of each option. Cards within `mixing` points of the best share it.
+def note_mixed_policy(views: Array, values: Array, mixing: float, chances: Array) -> None:
+    """Write the chance of each option, (N, K). Cards within `mixing` points of the best share it.
 
     This is sparsemax. Unlike a softmax it never makes a clear mistake, yet it keeps a lead from
     telling the hand. Discards are never seen, and with two cards left there is little to hide.
     """
-    chances = np.zeros(values.shape)
-    for row in range(len(views)):
-        own = values[row]
+    options = values.shape[1]
+    for row in each_row(len(views)):
+        best = 0
+        for option in range(options):
+            best = option if values[row, option] > values[row, best] else best
         if not mixing or is_discarding(views[row]) or size(views[row].hand[ME]) <= 2:
-            chances[row, own.argmax()] = 1
+            for option in range(options):
+                chances[row, option] = option == best
             continue
-        floor = float(own.max()) - mixing
-        for _ in own:  # raise the floor until what lies above it adds up to `mixing`
+        floor = values[row, best] - mixing
+        for _ in range(options):  # raise the floor until what lies above it adds up to `mixing`
             above, total = 0, 0.0
-            for value in own:
-                if value > floor:
-                    above, total = above + 1, total + value
+            for option in range(options):
+                if values[row, option] > floor:
+                    above, total = above + 1, total + values[row, option]
             floor = (total - mixing) / above
-        for option in range(len(own)):
-            chances[row, option] = max(own[option] - floor, 0) / mixing
+        for option in range(options):
+            chances[row, option] = max(values[row, option] - floor, 0) / mixing
+
+
+def mixed_policy(views: Array, values: Array, mixing: float) -> Array:
+    chances = np.empty(values.shape)
+    note_mixed_policy(views, values, mixing, chances)
     return chances
 
 
@@ -118,12 +130,9 @@ class ValueAgent(StoredAgent):
 
     @property
     def networks(self) -> Networks:
-        return self.networks_for(self.rules)
-
-    def networks_for(self, rules: Rules) -> Networks:
-        if rules not in self._networks:
-            self._networks[rules] = Networks(self.weights, rules)
-        return self._networks[rules]
+        if (networks := self._networks.get(self.rules)) is None:
+            networks = self._networks[self.rules] = Networks(self.weights, self.rules)
+        return networks
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_networks": {}}  # their tables are large, and quick to make again
@@ -132,20 +141,6 @@ class ValueAgent(StoredAgent):
         twin = type(self).__new__(type(self))
         twin.__dict__.update(self.__dict__)
         return twin
-
-    def averaged_with(self, start: "ValueAgent") -> "ValueAgent":
-        """Halfway back to the agent that this one was trained from, which cancels some noise.
-
-        Its values then compare moves, but no longer give the pegging to come.
-        """
-        valuing = tuple(phase.name for phase in PHASES)
-        weights = {
-            name: (own + start.weights[name]) / 2 if name.startswith(valuing) else own
-            for name, own in self.weights.items()
-        }
-        agent = ValueAgent(weights, self.rules, (self.mixing + start.mixing) / 2)
-        agent.trained_for = self.trained_for
-        return agent
 
     def point_worth(self, views: Array) -> Array:
         """(N,): the chance of winning that a point of `view_values` stands for."""
@@ -161,12 +156,11 @@ class ValueAgent(StoredAgent):
 
     def look_closer(self, phase: Phase, views: Array, options: Options) -> None:
         """Replace the network's values with better ones, where that is worth the time."""
-        if phase is PEGGING:
-            means = mean_points_by_part(self.rules.name)
-            if len(rows := _worth_solving(views, options.values, self.books, means).nonzero()[0]):
-                endings = take(views, rows)
-                solved = Lookahead(self.networks).cards(endings, options.actions[rows]).values
-                options.values[rows] = solved / options.worth[rows, None]
+        if phase is DISCARD:
+            return
+        if len(rows := _worth_solving(views, options.values, self.networks.odds).nonzero()[0]):
+            solved = Lookahead(self.networks).cards(take(views, rows), options.actions[rows])
+            options.values[rows] = solved.values / options.worth[rows, None]
 
     def apply_proofs(self, phase: Phase, views: Array, options: Options) -> None:
         """Put each move that is provably wrong below the best that is not."""

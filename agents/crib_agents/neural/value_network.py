@@ -1,14 +1,15 @@
 """The champion's networks: the value of each split or card, and the opponent's likely reply."""
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from crib_agents.neural.board import BOARD_SHAPES, board_table
-from crib_agents.neural.inputs.champion.choices import Choices, Phase
-from crib_agents.neural.inputs.champion.discards import DISCARD, describe_discards
-from crib_agents.neural.inputs.champion.pegging import PEGGING, describe_pegging
+from crib_agents.neural.inputs.champion.choices import Phase, describer
+from crib_agents.neural.inputs.champion.discards import DISCARD
+from crib_agents.neural.inputs.champion.pegging import PEGGING
 from crib_agents.neural.inputs.champion.replies import TURN, Turns, describe_turns
 from crib_agents.neural.inputs.fields import numbers_in
 from crib_agents.neural.layers import (
@@ -19,18 +20,21 @@ from crib_agents.neural.layers import (
     hidden_sizes,
     layer_shapes,
     perceptron,
+    stages_of,
 )
 from crib_agents.neural.lines import REPLIES
 from crib_agents.neural.odds_tables import by_chance, odds_tables
-from crib_agents.neural.sparse import SPARSE
+from crib_agents.neural.pricing import Pricing, compiled_values, dense_values
+from crib_agents.neural.sparse import sparse_affine
 from crib_agents.neural.stakes import point_worths
-from crib_agents.scripted.inference import mean_points_by_part
-from crib_env.engine.jit import Array
-from crib_env.engine.scoring import rulebook
+from crib_env.engine.arrays import take
+from crib_env.engine.jit import Array, kernel
 from crib_env.rules import Rules
 
 PHASES = DISCARD, PEGGING
-_AT_ONCE = {"discard": 128, "pegging": 512}  # decisions whose arrays stay in the processor's cache
+DESCRIBE = {phase.name: describer(phase) for phase in PHASES}
+# So many decisions' arrays stay in the processor's cache.
+_AT_ONCE, _DENSE_AT_ONCE, _REPLIES_AT_ONCE = 32, 128, 512
 
 
 class Options(NamedTuple):
@@ -47,19 +51,24 @@ def reply_shapes(hidden: Sequence[int]) -> Shapes:
     return layer_shapes("replies", [numbers_in(TURN), *hidden, REPLIES]) | habits
 
 
-def value_shapes(layers: Mapping[str, Sequence[int]], traits: int) -> Shapes:
-    """Of the board network, and each phase's, whose hidden sizes are in `layers`."""
+def value_shapes(layers: Mapping[str, Sequence[int]], traits: int, stages: int = 1) -> Shapes:
+    """Of the board network, and each phase's, whose hidden sizes are in `layers`.
+
+    With more than one of `stages`, pegging has so many sets of layers, by the cards laid so far,
+    and the discard has one for each role.
+    """
     shapes = dict(BOARD_SHAPES)
-    for name, position, option, _, keys in PHASES:
+    for name, position, option, _, keys, *_ in PHASES:
+        sets = stages if name == PEGGING.name else min(stages, 2)
         inputs, features = numbers_in(position), numbers_in(option)
-        shapes |= layer_shapes(name, [inputs, *layers[name], features + 2 * traits])
+        shapes |= layer_shapes(name, [inputs, *layers[name], features + 2 * traits], sets)
         shapes |= {f"{name}.traits": (features, traits), f"{name}.table": (keys, traits)}
     return shapes
 
 
 def shapes_like(weights: Weights) -> Shapes:
     layers = {phase.name: hidden_sizes(weights, phase.name) for phase in PHASES}
-    shapes = value_shapes(layers, weights["pegging.table"].shape[1])
+    shapes = value_shapes(layers, weights["pegging.table"].shape[1], stages_of(weights, "pegging"))
     return shapes | (reply_shapes(hidden_sizes(weights, "replies")) if foresees(weights) else {})
 
 
@@ -86,28 +95,49 @@ def upgraded(arrays: Mapping[str, Array], weights: Weights) -> dict[str, Array]:
     return wider
 
 
-def option_values(weights: Weights, phase: str, choices: Choices, ops: Operations) -> Any:
-    """(N, K), in points: for a card, all the pegging to come; for a split, up to a constant.
-
-    The position sets a price on everything that an option can yield, so what is learned of one
-    card or split holds for the others. A small layer for each option adds traits that no list of
-    features names, and those are priced too.
-    """
-    options, keys, table = choices.options, choices.keys, weights[f"{phase}.table"]
-    decisions, each, features = options.shape
-    outputs = perceptron(weights, phase, choices.position, ops)
-    prices, rest = outputs[:, :features], outputs[:, features:]
-    trait_prices, thresholds = rest[:, : table.shape[1]], rest[:, table.shape[1] :]
-    traits = options.reshape(-1, features) @ weights[f"{phase}.traits"]
-    traits = traits.reshape(decisions, each, table.shape[1])
-    traits += thresholds[:, None]
-    traits = ops.relu(ops.add_rows(traits, keys, table))
-    return choices.points + ops.priced(options, prices) + ops.priced(traits, trait_prices)
-
-
 def reply_logits(weights: Weights, turns: Turns, ops: Operations) -> Any:
     """(N, REPLIES)."""
     return turns.logits + perceptron(weights, "replies", turns.inputs, ops)
+
+
+def _judging(phase: Phase) -> Callable[[Array, Array, Array, Pricing], tuple[Array, Array, Array]]:
+    """The kernel from views to their `Options`."""
+    describe, most = DESCRIBE[phase.name], phase.options
+
+    @kernel
+    def options(
+        views: Array, stages: Array, odds: Array, weights: Pricing
+    ) -> tuple[Array, Array, Array]:
+        actions, worth = np.empty((len(views), most), np.int64), np.empty(len(views), np.float32)
+        values = np.empty(actions.shape, np.float32)
+        by_stage = _in_order(stages)  # so that a stage's layers are fetched once
+        for first in range(0, len(views), _AT_ONCE):
+            rows = by_stage[first : first + _AT_ONCE]
+            choices = describe(take(views, rows), odds)
+            found = compiled_values(weights, choices, take(stages, rows))
+            for place, row in enumerate(rows):
+                worth[row] = choices.worth[place]
+                for option in range(most):
+                    actions[row, option] = choices.actions[place, option]
+                    values[row, option] = found[place, option]
+        return actions, values, worth
+
+    return options
+
+
+@kernel
+def _in_order(stages: Array) -> Array:
+    """`np.argsort`, which takes seconds to compile."""
+    rows, placed, stage = np.empty(len(stages), np.int64), 0, 0
+    while placed < len(stages):
+        for row in range(len(stages)):
+            if stages[row] == stage:
+                rows[placed], placed = row, placed + 1
+        stage += 1
+    return rows
+
+
+_OPTIONS = {phase.name: _judging(phase) for phase in PHASES}
 
 
 class Networks:
@@ -116,8 +146,7 @@ class Networks:
     def __init__(self, weights: Weights, rules: Rules) -> None:
         self.weights, self.rules = weights, rules
         self.foresees = foresees(weights)
-        # Version 1 chooses between equal splits by rounding, so its sums must keep their order.
-        self.ops = SPARSE if self.foresees else NUMPY
+        self._pricings = {phase.name: Pricing.among(weights, phase.name) for phase in PHASES}
         habits = weights if self.foresees else by_chance()
         self.board = board_table(weights, rules.target)
         keeps, throws = habits["habits.keeps"], habits["habits.throws"]
@@ -125,33 +154,29 @@ class Networks:
 
     def point_worth(self, views: Array) -> Array:
         """(N,): the chance of winning that a point of value stands for."""
-        means = mean_points_by_part(self.rules.name)
-        return point_worths(views, rulebook(self.rules.name), means, self.odds)
-
-    def describe(self, phase: Phase, views: Array) -> Choices:
-        describe = describe_discards if phase is DISCARD else describe_pegging
-        return describe(views, self.rules.name, self.odds)
-
-    def evaluate(self, phase: Phase, choices: Choices) -> Any:
-        return option_values(self.weights, phase.name, choices, self.ops)
+        return point_worths(views, self.odds)
 
     def options(self, phase: Phase, views: Array) -> Options:
         """For views that are all in one phase."""
-        chunk, parts = _AT_ONCE[phase.name], []
-        for first in range(0, max(len(views), 1), chunk):
-            choices = self.describe(phase, views[first : first + chunk])
-            parts.append(Options(choices.actions, self.evaluate(phase, choices), choices.worth))
+        weights = self._pricings[phase.name]
+        if self.foresees or phase is PEGGING:
+            return Options(*_OPTIONS[phase.name](views, views[phase.stage], self.odds, weights))
+        parts = []  # version 1 chooses among equal splits by rounding, so its sums keep their order
+        for first in range(0, max(len(views), 1), _DENSE_AT_ONCE):
+            choices = DESCRIBE[phase.name](views[first : first + _DENSE_AT_ONCE], self.odds)
+            parts.append(Options(choices.actions, dense_values(weights, choices, 0), choices.worth))
         return (
             parts[0] if len(parts) == 1 else Options(*map(np.concatenate, zip(*parts, strict=True)))
         )
 
     def replies(self, lines: Array) -> Array:
         """(N, REPLIES): the chance of each, in lines where the opponent is to move."""
-        logits, chunk = np.empty((len(lines), REPLIES)), _AT_ONCE[PEGGING.name]
+        logits, chunk = np.empty((len(lines), REPLIES)), _REPLIES_AT_ONCE
         for first in range(0, len(lines), chunk):
             part = slice(first, first + chunk)
-            turns = describe_turns(lines[part], self.rules.name, self.odds)
-            logits[part] = reply_logits(self.weights, turns, self.ops)
+            turns = describe_turns(lines[part], self.odds)
+            ops = NUMPY._replace(affine=functools.partial(sparse_affine, lines["laid"][part]))
+            logits[part] = reply_logits(self.weights, turns, ops)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         chances: Array = odds / odds.sum(axis=1, keepdims=True)
         return chances

@@ -4,10 +4,7 @@ import numpy as np
 import pytest
 
 from crib_agents import load, match
-from crib_agents.neural.board import chances_after_the_show
-from crib_agents.neural.inputs.champion.discards import DISCARD
-from crib_agents.neural.inputs.champion.pegging import PEGGING
-from crib_agents.neural.lookahead import Lookahead
+from crib_agents.neural.board import note_chances_after_the_show
 from crib_agents.neural.modelling import ModellingAgent
 from crib_env import CribError, View
 from crib_env.engine.arrays import act_all, new_games, take, waiting_for
@@ -34,34 +31,13 @@ def test_its_chances_of_winning_come_true(moves):
     champion, searcher = load("champion"), load("champion:1")
     games = positions(600 if moves < 2 else 4000, moves, champion)
     said = searcher.win_chances(views_of(games, waiting_for(games))).max(axis=1)
-    came = chances_after_the_show(play(games, champion), 0, champion.networks.board, champion.books)
+    came, networks = np.empty(len(games)), champion.networks
+    note_chances_after_the_show(play(games, champion), 0, networks.board, networks.odds, came)
     for third in np.array_split(said.argsort(), 3):
         error = (came - said)[third]
         # The model card gives this limit: near home it underrates the opponent's hand.
         assert abs(error.mean()) < 0.05 + 3 * error.std() / len(third) ** 0.5
     assert (came - said).var() < came.var() / 2
-
-
-def test_sampled_replies_average_to_the_exact_values():
-    champion = load("champion")
-    view = View.of(
-        "4C 6D 9H KS", dealer=True, discards="7C 8D", starter="2S", played="3H", mine=[False]
-    )
-    for phase, views in (
-        (PEGGING, view.records),
-        (DISCARD, View.of("4C 6D 9H KS JH 5H", dealer=True).records),
-    ):
-        actions, exact = (
-            champion.networks.describe(phase, views).actions[:, :4],
-            Lookahead(champion.networks),
-        )
-        sampling = Lookahead(champion.networks, sample_below=0.5, rng=np.random.default_rng(0))
-        look = Lookahead.splits if phase is DISCARD else Lookahead.cards
-        samples = look(sampling, views.repeat(2000), actions.repeat(2000, axis=0)).values
-        assert samples.std(axis=0).min() > 0.003
-        np.testing.assert_allclose(
-            samples.mean(axis=0), look(exact, views, actions).values[0], atol=0.002
-        )
 
 
 def test_a_lead_that_cannot_be_scored_on_is_best_when_the_dealer_needs_two():
@@ -77,19 +53,30 @@ def test_a_search_needs_a_sane_budget():
             load(name)
 
 
-def test_the_modelling_search_believes_only_what_the_opponent_would_do():
-    greedy, champion = load("greedy"), load("champion")
-    games = positions(40, 5, greedy)
+def test_the_modelling_search_believes_the_hands_that_the_opponent_really_has():
+    """Over many positions, each rank is held as often as the weighted worlds say."""
+    greedy = load("greedy")
+    games = positions(1500, 5, greedy)
     views = views_of(games, waiting_for(games))
-    search = ModellingAgent(champion, greedy, 1500)
-    worlds, origins, _ = search._believable_worlds(views, np.random.default_rng(0))
-    assert len(set(origins)) == len(views)
-    assert views_of(worlds, waiting_for(worlds)).tobytes() == take(views, origins).tobytes()
-    sixes = take(worlds, np.arange(len(worlds)))
-    sixes["hand"], sixes["starter"] = worlds["kept"] | worlds["thrown"], -1
-    sixes["kept"] = sixes["thrown"] = sixes["laid"] = sixes["pile_start"] = sixes["count"] = 0
-    sixes["turn"] = 1
-    assert (play(sixes, greedy, 1)["kept"][:, 1] == worlds["kept"][:, 1]).all()
+    worlds = ModellingAgent(load("champion"), greedy, 300).believable_worlds(
+        views, np.random.default_rng(0)
+    )
+    seen = views_of(worlds.games, waiting_for(worlds.games))
+    assert seen.tobytes() == take(views, worlds.origins).tobytes()
+
+    def holds(games):
+        return (games["hand"][:, 1, None] >> 4 * np.arange(13) & 15) > 0
+
+    totals, said = np.bincount(worlds.origins, worlds.weights), np.zeros((len(views), 13))
+    assert (totals > 0).mean() > 0.99
+    np.add.at(
+        said,
+        worlds.origins,
+        holds(worlds.games) * (worlds.weights / totals[worlds.origins])[:, None],
+    )
+    for low, high in (0, 0.01), (0.01, 0.2), (0.2, 0.4), (0.4, 1.01):
+        band = (low <= said) & (said < high)
+        assert holds(games)[band].mean() == pytest.approx(said[band].mean(), abs=0.02)
 
 
 def test_the_modelling_search_gains_from_knowing_its_opponent():

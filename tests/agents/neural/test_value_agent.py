@@ -9,6 +9,7 @@ from crib_agents.neural.inputs.champion.discards import DISCARD
 from crib_agents.neural.inputs.champion.pegging import PEGGING
 from crib_agents.neural.sparse import sparse_affine
 from crib_agents.neural.value_agent import mixed_policy
+from crib_agents.neural.value_network import DESCRIBE
 from crib_env import CribError, GameBatch, Rules, View
 from crib_env.engine.arrays import discarding
 from playing import DATA, random_game
@@ -28,7 +29,9 @@ def test_the_inputs_of_version_1_are_as_they_were(seen, phase, field):
     """Each input is summed over the positions, with weights that tell those apart."""
     agent = load("champion-v1")
     views, _ = agent.read(seen)
-    choices = agent.networks.describe(phase, views[discarding(views) == (phase is DISCARD)])
+    choices = DESCRIBE[phase.name](
+        views[discarding(views) == (phase is DISCARD)], agent.networks.odds
+    )
     inputs, pinned = getattr(choices, field), PINNED[f"{phase.name} {field}"]
     inputs = inputs.reshape(-1, inputs.shape[-1])[:, : len(pinned)]
     np.testing.assert_allclose(np.cos(np.arange(len(inputs))) @ inputs, pinned, atol=1e-3)
@@ -68,12 +71,13 @@ def test_only_cards_near_the_best_are_mixed():
     np.testing.assert_allclose(mixed_policy(lead, values, 0.2), expected, atol=1e-6)
 
 
-def test_a_sparse_layer_is_a_dense_one():
-    rng = np.random.default_rng(0)
-    inputs, weight = rng.standard_normal((2, 37, 37), np.float32)
+def test_a_sparse_layer_is_the_dense_one_of_each_rows_stage():
+    rng, stages = np.random.default_rng(0), np.arange(37) % 3
+    inputs, *weights = rng.standard_normal((3, 37, 37), np.float32)
     inputs[rng.random(inputs.shape) < np.linspace(0, 1, 37)[:, None]] = 0
-    expected = inputs @ weight + weight[0]
-    np.testing.assert_allclose(sparse_affine(weight[0], inputs, weight), expected, atol=1e-5)
+    first, later = (inputs @ weight + weight[0] for weight in weights)
+    found = sparse_affine(stages, np.array(weights)[:, 0].copy(), inputs, np.array(weights))
+    np.testing.assert_allclose(found, np.where(stages[:, None] == 0, first, later), atol=1e-5)
 
 
 @pytest.mark.filterwarnings("error")

@@ -9,15 +9,16 @@ import referee
 from crib_agents import load, match
 from crib_agents.neural.inputs.champion.discards import DISCARD
 from crib_agents.neural.inputs.champion.pegging import PEGGING
-from crib_agents.neural.inputs.champion.replies import describe_turns
 from crib_agents.neural.lines import GO
-from crib_agents.neural.lookahead import Lookahead
 from crib_env import CribError, Rules
 from crib_env.cards import cards_in
 from crib_env.engine.hidden import views_of
-from crib_training import SelfPlaySettings, exploit, train
-from crib_training.selfplay.deals import NEVER, Players, play_deals, replies_in
-from crib_training.selfplay.rollouts import roll_out
+from crib_training import SelfPlaySettings, best_response, exploit, train
+from crib_training.selfplay.deals import NOT_TRIED, Deals, deal_everywhere
+from crib_training.selfplay.forecasts import reply_targets
+from crib_training.selfplay.luck import Luck
+from crib_training.selfplay.records import Records
+from crib_training.selfplay.targets import discard_targets, pegging_targets
 from crib_training.selfplay.trainer import SelfPlay
 from crib_training.workers import Workers
 from playing import ROOT, first_legal
@@ -84,56 +85,90 @@ def test_settings_that_it_cannot_honour_are_refused(settings, cause):
         train(SelfPlaySettings(steps=1, **settings), "run")
 
 
+def played(deals, **settings):
+    """So many deals, as the trainer plays them."""
+    with Workers(1, "cpu") as workers:
+        model = SelfPlay(SelfPlaySettings(bfloat16=False, **settings), workers).model
+    model.refresh()
+    luck = Luck([0], model.home)
+    with torch.no_grad():
+        return Deals(deal_everywhere(deals, 121, luck), model, None, 0.15, luck)
+
+
+def test_each_card_tried_is_laid_in_a_copy_of_its_own_deal():
+    deals = played(256, start="champion")
+    games, tried = deals.games.numpy(), 0
+    for views, seats, judged, lines in deals.decisions:
+        for (decision, option), line in np.ndenumerate(lines.numpy()):
+            if line != NOT_TRIED:
+                view, game, tried = views.numpy()[decision], games[line], tried + 1
+                so_far = [*view["played"][: view["laid"]], judged.actions[decision, option]]
+                assert game["played"][: len(so_far)].tolist() == so_far
+                assert game["kept"][seats[decision]] == view["kept"][0]
+    dealt = deals.dealt.numpy()[deals.origins]
+    np.testing.assert_equal(games["kept"] | games["thrown"], dealt["hand"])
+    assert tried > 2000
+    assert not deals.strayed[:256].any()
+    assert deals.strayed[256:].any(dim=1).all()
+    assert 0.15 < deals.studied[256:].sum() / 256 < 0.45
+
+
 def test_the_replies_that_it_learns_from_are_those_that_came():
-    networks, rng = load("champion").networks, np.random.default_rng(0)
-    deals, _ = play_deals(Players(networks, 0.1, rng), None, SelfPlaySettings(deals=128))
-    met = replies_in(deals, [0], "standard")
-    by_throw = {(int(game["thrown"][0]), int(game["kept"][0])): game for game in deals.pegged}
-    for line, reply in zip(met.lines, met.reply, strict=True):
+    deals = played(512, start="champion")
+    deals.studied[512:] = False
+    lines, replies, _ = reply_targets(deals, [0])
+    games = deals.games.numpy()[:512]
+    by_throw = {(int(game["thrown"][0]), int(game["kept"][0])): game for game in games}
+    for line, reply in zip(lines.numpy(), replies, strict=True):
         real = by_throw[int(line["thrown"][0]), int(line["kept"][0])]
         held = cards_in(real["kept"][1] & ~line["kept"][1])
         can_lay = min(referee.total([card]) for card in held) + line["count"] <= 31
         assert reply == (referee.rank(real["played"][line["laid"]]) if can_lay else GO)
-    laid = sum((game["laid_by"][: game["laid"]] == 1).sum() for game in deals.pegged)
-    assert (met.reply != GO).sum() == laid
-    assert (met.reply == GO).sum() > 30
-    assert 0.08 < (deals.strays_at != NEVER).mean() < 0.22
+    told = [by_throw[int(line["thrown"][0]), int(line["kept"][0])] for line in lines.numpy()]
+    told = {game["seed"]: game for game in told}.values()
+    laid = sum((game["laid_by"][: game["laid"]] == 1).sum() for game in told)
+    assert (replies != GO).sum() == laid
+    assert (replies == GO).sum() > 30
 
 
-def test_rollouts_average_to_the_values_of_a_trained_network():
-    networks = load("champion:1").evaluator.networks
-    players = Players(networks, 0.1, np.random.default_rng(0))
-    _, turns = play_deals(players, None, SelfPlaySettings(deals=4096))
-    choices, gains = roll_out(turns[3], 0, players, Lookahead(networks))
-    # Near home a few results are a hundred times the rest, and would decide the slope alone.
-    usual = (choices.actions >= 0) & (np.abs(choices.worth - 0.025) < 0.015)[:, None]
-    said, came = networks.evaluate(PEGGING, choices)[usual], (gains / choices.worth[:, None])[usual]
-    assert came.mean() == pytest.approx(said.mean(), abs=0.25)
-    assert np.polyfit(said, came, 1)[0] == pytest.approx(1, abs=0.15)
-
-
-def test_training_and_play_share_one_network():
-    with Workers(1, "cpu") as workers:
-        model = SelfPlay(SelfPlaySettings(start="champion", bfloat16=False), workers).model
-    networks = load("champion").networks
-    players = Players(networks, 0.1, np.random.default_rng(0))
-    deals, _ = play_deals(players, None, SelfPlaySettings(deals=128))
-    turns = replies_in(deals, [0], "standard").lines
-    leads = views_of(deals.cut, (deals.cut["turn"] >= 0).nonzero()[0])
-    sixes = views_of(deals.dealt, np.arange(128))
+@pytest.mark.parametrize("phase", ["pegging", "discard"])
+def test_the_targets_average_to_the_values_of_a_trained_network(phase):
+    deals = played(4096, start="champion")
     with torch.no_grad():
-        for phase, views in (DISCARD, sixes), (PEGGING, leads):
-            in_torch = model.values(phase, networks.describe(phase, views))
-            np.testing.assert_allclose(in_torch, networks.options(phase, views).values, atol=1e-3)
-        in_torch = model.reply_logits(describe_turns(turns, "standard", networks.odds)).softmax(1)
-        np.testing.assert_allclose(in_torch, networks.replies(turns), atol=1e-4)
+        wanted = pegging_targets(deals) if phase == "pegging" else discard_targets(deals, 4096, 4)
+    values, chances, worth = (field.numpy() for field in wanted)
+    if phase == "discard":
+        values = values - values[:, :1]
+    # Near home a few results are a hundred times the rest, and would decide the slope alone.
+    usual = np.isfinite(chances) & (np.abs(worth - 0.025) < 0.015)[:, None]
+    said, came = values[usual], (chances / worth[:, None])[usual]
+    assert came.mean() == pytest.approx(said.mean(), abs=0.1)
+    assert np.polyfit(said, came, 1)[0] == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("stages", [1, 3])
+def test_training_and_play_share_one_network(stages):
+    deals = played(128, stages=stages)
+    networks = deals.model.agent().networks
+    for views, _, judged, _ in deals.decisions:
+        values = networks.options(PEGGING, views.numpy()).values
+        np.testing.assert_allclose(judged.values, values, atol=1e-4)
+    lines = reply_targets(deals, [0]).lines
+    with torch.no_grad():
+        in_torch = deals.model.reply_logits(lines).softmax(1)
+        np.testing.assert_allclose(in_torch, networks.replies(lines.numpy()), atol=1e-4)
+        for dealer in 0, 1:
+            sixes = views_of(deals.dealt.numpy(), np.arange(dealer, 128, 2), seat=0)
+            in_torch = deals.model.judge(DISCARD, Records.of(sixes, deals.model.home), dealer)
+            values = networks.options(DISCARD, sixes).values
+            np.testing.assert_allclose(in_torch.values, values, atol=1e-4)
 
 
 def test_a_response_learns_what_the_champion_does_not_know():
     found = exploit("greedy", "run", games=6000, steps=15_000, learning_rate=0.003, **QUICK)
     champion, response, search = found.attacks.values()
     assert response.margin > champion.margin_ci95[1] + 0.5
-    assert search.games == 60
+    assert search.games == 240
     assert found.ci95[0] == max(each.ci95[0] for each in found.attacks.values())
 
 
@@ -141,6 +176,13 @@ def test_exploit_never_reports_less_than_the_champion_wins():
     found = exploit(first_legal, "run", games=400, steps=1, **SMALL)
     assert found.ci95[0] >= found.attacks["champion"].ci95[0] > 0.9
     assert found.as_json()["attacks"].keys() == {"champion", "response", "search"}
+
+
+def test_a_slow_search_stops_with_the_games_that_it_has(monkeypatch):
+    monkeypatch.setattr(best_response, "SEARCH_SECONDS", 0)
+    monkeypatch.setattr(best_response, "SEARCH_SAMPLES", 4)
+    found = exploit("greedy", "run", games=4000, steps=1, **SMALL)
+    assert (found.attacks["search"].games, found.interrupted) == (128, False)
 
 
 def test_each_thread_has_its_own_program_to_answer():

@@ -6,7 +6,7 @@ import torch
 
 from crib_training.muon import Muon
 
-WARM_UP_ROUNDS = 10
+WARM_UP_UPDATES = 20
 
 
 def optimizers_for(
@@ -17,12 +17,12 @@ def optimizers_for(
     rest: list[torch.Tensor] = []
     for name, weight in weights.items():
         if weight.requires_grad:
-            dense = weight.ndim == 2 and not name.startswith("board") and "table" not in name
+            dense = weight.ndim > 1 and not any(part in name for part in ("bias", "table", "board"))
             (matrices if dense else rest).append(weight)
     adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=weight_decay, fused=True)
     return [Muon(matrices, weight_decay, dtype), adam]
 
 
-def learning_rate(peak: float, round_number: int, done: float) -> float:
+def learning_rate(peak: float, update: int, done: float) -> float:
     """After a short warm-up, it falls in a line to zero."""
-    return peak * min(1, (round_number + 1) / WARM_UP_ROUNDS) * (1 - done)
+    return peak * min(1, (update + 1) / WARM_UP_UPDATES) * (1 - done)

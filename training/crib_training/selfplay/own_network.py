@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from crib_agents.neural.inputs.champion.choices import NO_OPTION, Choices, Phase
-from crib_agents.neural.layers import Weights
 from crib_agents.neural.module_agent import ModuleAgent
-from crib_agents.neural.value_network import PHASES, Networks
+from crib_agents.neural.value_network import PHASES
 from crib_env.agent import Agent
-from crib_env.engine.jit import Array
-from crib_training.learner import to_arrays
 from crib_training.networks import UsersPolicy
 from crib_training.selfplay.model import Model
+from crib_training.selfplay.records import Records
 from crib_training.selfplay.settings import SelfPlaySettings
 from crib_training.settings import State
 from crib_training.workers import Workers
@@ -44,30 +43,17 @@ class OwnModel(Model):
         ours = {name: each for name, each in self.weights.items() if not name.startswith(replaced)}
         self.weights = ours | self.policy.weights
 
-    def values(self, phase: Phase, choices: Choices) -> Any:
-        (actions,) = self.tensors(choices.actions)
-        values = self.policy.outputs(choices.position).gather(1, actions.clamp(min=0))
+    def values(self, phase: Phase, views: Records, stage: int, written: Choices) -> Tensor:
+        """The network is given the environments' observation."""
+        actions: Tensor = written.actions[: len(views)].to(self.device)
+        if not len(views):  # many a module fails on an empty batch
+            return actions.float()
+        observations, _ = self.policy.observer.observe(views.numpy())
+        values = self.policy.outputs(observations).gather(1, actions.clamp(min=0))
         return values.masked_fill(actions == NO_OPTION, -np.inf)
-
-    def networks(self) -> Networks:
-        return OwnNetworks(to_arrays(self.weights), self)
 
     def agent(self) -> Agent:
         player = self.policy.agent()
         # A softmax at half the temperature mixes two close cards as `mixed_policy` does.
         sharp = Sharpened(player.module, max(self.mixing / 2, _SHARPEST))
         return ModuleAgent(sharp, self.rules, player.features)
-
-
-class OwnNetworks(Networks):
-    def __init__(self, weights: Weights, model: OwnModel) -> None:
-        super().__init__(weights, model.rules)
-        self.model = model
-
-    def describe(self, phase: Phase, views: Array) -> Choices:
-        """The position is the environments' observation."""
-        observations, _ = self.model.policy.observer.observe(views)
-        return super().describe(phase, views)._replace(position=observations)
-
-    def evaluate(self, phase: Phase, choices: Choices) -> Any:
-        return self.model.values(phase, choices).cpu().numpy()

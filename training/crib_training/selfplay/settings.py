@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from crib_training.learner import Learner
     from crib_training.workers import Workers
 
+MOST_DEALS_AN_UPDATE = 1 << 18
+
 
 class SelfPlaySettings(Settings):
     """Self-play by paired rollouts, which trained the champion."""
@@ -28,11 +30,11 @@ class SelfPlaySettings(Settings):
     method: Literal["selfplay"] = "selfplay"
     network: NetworkSetting | None = None
     """Your own network, as `file.py:Net`, to give the values in place of the two built-in ones."""
-    deals: int = Field(default=1024, ge=128, le=65_536, multiple_of=2)
+    deals: int = Field(default=1024, ge=128, le=1 << 24, multiple_of=2)
     """Played by each thread in a round."""
     discards_studied: float = Field(default=0.15, gt=0, le=1)
     """The share of the deals whose discard is learned from. Every pegging decision is."""
-    updates: int = Field(default=2, ge=1, le=64)
+    updates: int = Field(default=2, ge=1, le=256)
     """Gradient steps in a round, each on its own part of the deals."""
     learning_rate: float = Field(default=6e-3, gt=0)
     """At the start; it falls in a line to zero."""
@@ -46,6 +48,8 @@ class SelfPlaySettings(Settings):
     """Hidden layers of the network that predicts the opponent's cards."""
     traits: Width = 32
     """Learned features of each card or split."""
+    stages: int = Field(default=1, ge=1, le=7)
+    """Sets of pegging layers, used by the cards laid so far. More suit only very long runs."""
     splits: int = Field(default=4, ge=2, le=15)
     """How many of a hand's 15 discards are looked at."""
     temperature: float = Field(default=0.1, ge=0, le=100)
@@ -64,7 +68,9 @@ class SelfPlaySettings(Settings):
         self.game_rules.require_two_players("selfplay")
         if self.game_rules.pegging_only:
             raise CribError("selfplay needs the whole game. For a pegging game, train mmd or ppo.")
-        shape = "pegging_layers", "discard_layers", "traits"
+        if not 2 <= self.deals // self.updates <= MOST_DEALS_AN_UPDATE:
+            raise CribError(f"each update must have from 2 to {MOST_DEALS_AN_UPDATE:,} deals.")
+        shape = "pegging_layers", "discard_layers", "traits", "stages"
         if self.network is not None:
             self.refuse_unused("the network is your own", "start", *shape)
         if self.start is not None:

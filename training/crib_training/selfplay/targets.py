@@ -1,108 +1,130 @@
-"""What each network should learn from a round's deals. Hidden cards shape no input."""
+"""What the discard and pegging networks should learn from some deals."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from crib_agents.neural.board import board_inputs, chances_after_the_show
-from crib_agents.neural.inputs.champion.choices import Choices
 from crib_agents.neural.inputs.champion.discards import DISCARD
-from crib_agents.neural.inputs.champion.replies import Turns, describe_turns
-from crib_agents.neural.lookahead import Lookahead
-from crib_agents.neural.odds_tables import KEEP_RANKS, THROW_RANKS
-from crib_env.engine.arrays import take
-from crib_env.engine.hidden import ME, OPPONENT, views_of
-from crib_env.engine.jit import Array, kernel
-from crib_env.engine.scoring import ranks_index
-from crib_env.engine.table import other
-from crib_training.selfplay.deals import CURIOSITY, NEVER, Deals, Players, Replies, Turn
-from crib_training.selfplay.rollouts import roll_out
-
-_USUAL_WORTH = 0.025  # of a point, in chances of winning
-_MOST_WEIGHT = 4.0  # or the last deal would take up the whole network
-_KEEPS_FOR_PEGGING = 8  # with a seat this near home, keeps say little about the usual ones
-_STRAY_WEIGHT = 0.03  # lets the reply network allow a little for blunders
+from crib_agents.neural.inputs.champion.pegging import PEGGING
+from crib_agents.neural.lines import pegging_out
+from crib_agents.neural.odds_tables import SCORES
+from crib_agents.neural.show_odds import PRIDE, PROSPECTS, note_own_show, standing
+from crib_env.cards import DECK, FIRST_DISCARD
+from crib_env.engine.bits import below, cards_of_rank, derive, nth, size
+from crib_env.engine.hidden import ME, OPPONENT, look
+from crib_env.engine.jit import Array, each_row, kernel, scratch
+from crib_env.engine.play import lay, throw, turn_up
+from crib_env.engine.table import GAME, NO_CARD, NOBODY, is_over, other
+from crib_training.selfplay.deals import CURIOSITY, LEARNER, NOT_TRIED, Deals
+from crib_training.selfplay.records import Records, launch
 
 
 class ValueTargets(NamedTuple):
-    choices: Choices
-    values: Array  # (N, K), in points; minus infinity for an option that was not looked at
-    weights: Array  # (N,)
+    values: Tensor  # (N, K): what the network said, in points
+    chances: Tensor  # (N, K): what came of each option; minus infinity if it was not tried
+    worth: Tensor  # (N,): the chance that a point stands for
 
 
-class ReplyTargets(NamedTuple):
-    turns: Turns
-    replies: Array  # (N,)
-    weights: Array  # (N,)
-
-
-class BoardTargets(NamedTuple):
-    inputs: Array
-    dealer_chances: Array  # (N,): once the deal was played
-
-
-def _in_points(choices: Choices, chances: Array) -> ValueTargets:
-    """Put chances on one scale for all scores, and weigh an error by what it would cost."""
-    values = (chances / choices.worth[:, None]).astype(np.float32)
-    weights = (choices.worth / _USUAL_WORTH).clip(max=_MOST_WEIGHT).astype(np.float32)
-    return ValueTargets(choices, values, weights)
-
-
-def pegging_targets(
-    turns: list[Turn], seats: list[int], players: Players, lookahead: Lookahead
-) -> ValueTargets:
-    """What came of every card, at every decision of the round."""
-    found = [roll_out(turn, seat, players, lookahead) for turn in turns for seat in seats]
-    choices, gains = zip(*found, strict=True)
-    joined = Choices(*map(np.concatenate, zip(*choices, strict=True)))
-    return _in_points(joined, np.concatenate(gains))
-
-
-def discard_targets(
-    dealt: Array, seat: int, splits: int, lookahead: Lookahead, rng: np.random.Generator
-) -> ValueTargets:
-    """The values of each hand's best split, and of some others that look nearly as good."""
-    views, each = views_of(dealt, np.arange(len(dealt)), seat), np.arange(len(dealt))
-    views["turn"] = ME  # a dealer who waits learns nothing from the pone's discard
-    choices = lookahead.networks.describe(DISCARD, views)
-    actions, values = choices.actions, lookahead.networks.evaluate(DISCARD, choices)
-    appeal = values + CURIOSITY * rng.gumbel(size=values.shape)
-    appeal[each, values.argmax(axis=1)] = np.inf
-    tried = each[:, None], np.argsort(-appeal)[:, :splits]
-    found, chances = lookahead.splits(views, actions[tried]).values, np.full(values.shape, -np.inf)
-    chances[tried] = found - found[:, :1]
-    return _in_points(choices, chances)
-
-
-def reply_targets(replies: Replies, rule_set: str, odds: Array) -> ReplyTargets:
-    weights = np.where(replies.in_earnest, 1, _STRAY_WEIGHT).astype(np.float32)
-    return ReplyTargets(describe_turns(replies.lines, rule_set, odds), replies.reply, weights)
-
-
-def board_targets(deals: Deals, seats: list[int], board: Array, books: Array) -> BoardTargets:
-    """From the deals in which nobody explored."""
-    rows = (deals.strays_at == NEVER).all(axis=1).nonzero()[0]
-    dealers, found = deals.dealt["dealer"][rows], []
-    needs = deals.dealt["need"][rows, dealers], deals.dealt["need"][rows, 1 - dealers]
-    for seat in seats:
-        wins = chances_after_the_show(take(deals.pegged, rows), seat, board, books)
-        inputs = board_inputs(np.where(dealers == seat, ME, OPPONENT), *needs)
-        found.append((inputs, np.where(dealers == seat, wins, 1 - wins)))
-    return BoardTargets(*map(np.concatenate, zip(*found, strict=True)))
+def _joined(parts: list[ValueTargets]) -> ValueTargets:
+    return ValueTargets(*map(torch.cat, zip(*parts, strict=True)))
 
 
 @kernel
-def _count_habits(deals: Deals, seat: int, keeps: Array, throws: Array) -> None:
-    for row in range(len(deals.cut)):
-        game, role = deals.cut[row], ME if deals.cut[row].dealer == seat else OPPONENT
-        if deals.strays_at[row, other(seat)] != 0 and min(game.need) > _KEEPS_FOR_PEGGING:
-            keeps[role, ranks_index(game.kept[other(seat)])] += 1
-            throws[role, ranks_index(game.thrown[other(seat)])] += 1
+def _note_gains(
+    views: Array, seats: Array, lines: Array, games: Array, tables: Array, gains: Array
+) -> None:
+    """What the rest of the pegging added to the chance of winning, after each card tried."""
+    shows, later = scratch(1, PROSPECTS), scratch(1, GAME)
+    by_rank = scratch(SCORES, np.float64)
+    for row in each_row(len(views)):
+        view, seat, odds, known, end = views[row], seats[row], tables[0], shows[0], later[0]
+        note_own_show(view, odds, by_rank, known)
+        later[0] = view
+        for option in range(lines.shape[1]):
+            gains[row, option] = -math.inf
+            if lines[row, option] != NOT_TRIED:
+                game = games[lines[row, option]]
+                end.need[ME], end.need[OPPONENT] = game.need[seat], game.need[other(seat)]
+                theirs = game.kept[other(seat)]
+                before = standing(view, known, theirs, odds)
+                gains[row, option] = standing(end, known, theirs, odds) - before
 
 
-def habits_seen(deals: Deals, seats: list[int]) -> dict[str, Array]:
-    """How many times the seats' opponents kept and threw each choice of ranks, by the dealer."""
-    keeps, throws = (np.zeros((2, len(ranks)), np.float32) for ranks in (KEEP_RANKS, THROW_RANKS))
-    for seat in seats:
-        _count_habits(deals, seat, keeps, throws)
-    return {"habits.keeps": keeps, "habits.throws": throws}
+def pegging_targets(deals: Deals) -> ValueTargets:
+    parts = []
+    for views, seats, judged, lines in deals.decisions:
+        gains = torch.empty_like(judged.values)
+        launch(_note_gains, views, seats, lines, deals.games, deals.model.odds, gains)
+        parts.append(ValueTargets(judged.values, gains, judged.worth))
+    return _joined(parts)
+
+
+@kernel
+def _look_at_the_deal(dealt: Array, views: Array) -> None:
+    for row in each_row(len(dealt)):
+        look(dealt[row], LEARNER, views[row])
+        views[row].turn = ME  # a dealer who waits learns nothing from the pone's discard
+
+
+@kernel
+def _follow_splits(
+    views: Array, discards: Array, played: Array, tables: Array, chances: Array
+) -> None:
+    """Write each discard's chance of winning but for the pegging, over the starters.
+
+    Each view then moves on to its first card, by the starter and any lead of the game as `played`.
+    """
+    shows, cuts = scratch(1, PROSPECTS), scratch(1, GAME)
+    by_rank = scratch(SCORES, np.float64)
+    for row in each_row(len(views)):
+        view, real, odds, known, cut = views[row], played[row], tables[0], shows[0], cuts[0]
+        theirs = real.kept[other(LEARNER)]
+        pack = DECK ^ view.hand[ME] ^ theirs ^ real.thrown[other(LEARNER)]
+        throw(view, discards[row] - FIRST_DISCARD)
+        chance = 0.0
+        for rank in range(13):
+            starters = pack & cards_of_rank(rank)
+            if starters:  # one suit stands for them all, and for every split of the hand
+                cuts[0] = view
+                turn_up(cut, nth(starters, below(derive(real.seed, rank + 1), size(starters))))
+                note_own_show(cut, odds, by_rank, known)
+                show = known.hand + (known.mean_crib if view.dealer == ME else -known.mean_crib)
+                chance += size(starters) * (standing(cut, known, theirs, odds) + PRIDE * show)
+        chances[row] = chance / size(pack)
+
+        view.turn = other(view.dealer)
+        turn_up(view, real.starter)
+        if view.turn == OPPONENT:
+            view.hand[OPPONENT] = view.kept[OPPONENT] = 1 << np.int64(real.played[0])
+            lay(view, real.played[0], odds.book)
+        if not is_over(view) and pegging_out(view, odds.book) != NO_CARD:
+            note_own_show(view, odds, by_rank, known)
+            before, view.need[ME], view.turn = standing(view, known, theirs, odds), 0, NOBODY
+            chances[row] += standing(view, known, theirs, odds) - before
+
+
+def discard_targets(deals: Deals, hands: int, splits: int) -> ValueTargets:
+    """For the first so many deals: each hand's best split, and some that look nearly as good."""
+    model, device, parts = deals.model, deals.dealt.device, []
+    for dealer in ME, OPPONENT:
+        rows = torch.arange(dealer, hands, 2, device=device)
+        views = Records.blank([len(rows)], GAME, device)
+        launch(_look_at_the_deal, deals.dealt.take(rows), views)
+        actions, values, worth = model.judge(DISCARD, views, dealer)
+        appeal = values.detach() + CURIOSITY * deals.luck.gumbel(*values.shape)
+        tried = appeal.scatter_(1, values.argmax(1, keepdim=True), math.inf).topk(splits).indices
+
+        hand = torch.arange(len(rows), device=device).repeat_interleave(splits)
+        later, chances = views.take(hand), torch.empty(len(hand), device=device)
+        discards, played = actions.gather(1, tried).flatten(), deals.games.take(rows[hand])
+        launch(_follow_splits, later, discards, played, model.odds, chances)
+        going_on = (later.field("turn") == ME).nonzero()[:, 0]
+        with torch.no_grad():
+            pegging = model.judge(PEGGING, later.take(going_on), stage=int(dealer == ME))
+        chances[going_on] += pegging.values.amax(dim=1) * pegging.worth
+        chances = chances.view(-1, splits)
+        parts.append(ValueTargets(values.gather(1, tried), chances - chances[:, :1], worth))
+    return _joined(parts)

@@ -15,7 +15,14 @@ from crib_env.engine.arrays import discarding, take
 from crib_env.engine.bits import cards_of_rank, lowest, nth, rank_of, size, without_lowest
 from crib_env.engine.hidden import ME, ruled_out, unseen
 from crib_env.engine.jit import Array, Record, kernel
-from crib_env.engine.odds import crib_table, of_rank, single_crib_table, single_means, split_means
+from crib_env.engine.odds import (
+    TRIPLES,
+    crib_table,
+    of_rank,
+    single_crib_table,
+    single_means,
+    split_means,
+)
 from crib_env.engine.play import fitting, playable, thrown_by
 from crib_env.engine.scoring import hand_points, lay_points, onto, pips, ranks_index, rulebook
 from crib_env.engine.table import (
@@ -212,9 +219,10 @@ def _describe_splits(
     views: Array, books: Array, cribs: Array, options: Array, actions: Array
 ) -> None:
     hands, crib = np.zeros(len(SPLITS), _F), np.zeros(len(SPLITS), _F)
+    ways = np.empty(TRIPLES, np.int32)
     for row in range(len(views)):
         view, book = views[row], books[0]
-        split_means(view.hand[ME], book, cribs, hands, crib)
+        split_means(view.hand[ME], book, cribs, ways, hands, crib)
         for split in range(len(SPLITS)):
             actions[row, split], thrown = FIRST_DISCARD + split, thrown_by(view.hand[ME], split)
             _describe_throw(view, thrown, hands[split], crib[split], book, options[row, split])

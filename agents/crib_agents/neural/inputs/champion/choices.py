@@ -1,11 +1,12 @@
 """A decision as the value networks take it, and the tables of fields that describe one."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from crib_agents.neural.inputs.fields import as_numbers
-from crib_env.engine.jit import kernel
+from crib_agents.neural.inputs.fields import numbers_in
+from crib_env.engine.jit import Array, kernel
 from crib_env.observation import Field
 
 NO_OPTION = -1
@@ -23,25 +24,36 @@ class Choices(NamedTuple):
 
 
 class Phase(NamedTuple):
-    """The sizes of one kind of `Choices`."""
+    """One kind of `Choices`."""
 
     name: str
     position: np.dtype[Any]
     option: np.dtype[Any]
     options: int  # K
     keys: int  # rows in the learned table
+    stage: str  # the field of a view that picks its layers, in a network that has several sets
+    write: Callable[
+        [Array, Array, Choices], None
+    ]  # the kernel: views, `odds_tables`, blank records
 
-    def blank(self, decisions: int) -> Choices:
-        """With the position and options still as records."""
-        each = decisions, self.options
-        return Choices(
-            position=np.zeros(decisions, self.position),
-            options=np.zeros(each, self.option),
-            keys=np.zeros((*each, 2), np.int64),
-            points=np.full(each, -np.inf, np.float32),
-            actions=np.full(each, NO_OPTION, np.int64),
-            worth=np.empty(decisions, np.float32),
-        )
+
+def describer(phase: Phase) -> Callable[[Array, Array], Choices]:
+    """The kernel from views and `odds_tables` to their choices."""
+    _, position, option, most, _, _, write = phase
+    inputs, features = numbers_in(position), numbers_in(option)
+
+    @kernel
+    def describe(views: Array, odds: Array) -> Choices:
+        rows = len(views)
+        positions, options = np.zeros(rows, position), np.zeros((rows, most), option)
+        keys, points = np.zeros((rows, most, 2), np.int64), np.empty((rows, most), np.float32)
+        actions, worth = np.empty((rows, most), np.int64), np.empty(rows, np.float32)
+        write(views, odds, Choices(positions, options, keys, points, actions, worth))
+        by_position = positions.view(np.float32).reshape(rows, inputs)
+        by_option = options.view(np.float32).reshape(rows, most, features)
+        return Choices(by_position, by_option, keys, points, actions, worth)
+
+    return describe
 
 
 class Group(NamedTuple):
@@ -58,11 +70,7 @@ def record_of(*fields: Field | Group) -> np.dtype[Any]:
             return field.record
         return np.float32 if field.size == 1 else (np.float32, field.size)
 
-    return np.dtype([(field.name, dtype(field)) for field in fields])
-
-
-def flattened(choices: Choices) -> Choices:
-    return Choices(as_numbers(choices.position), as_numbers(choices.options), *choices[2:])
+    return np.dtype([(field.name, dtype(field)) for field in fields], align=True)
 
 
 @kernel

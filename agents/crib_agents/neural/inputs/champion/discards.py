@@ -5,7 +5,6 @@ import numpy as np
 from crib_agents.neural.inputs.champion.choices import (
     Choices,
     Phase,
-    flattened,
     ramp,
     record_of,
 )
@@ -13,14 +12,14 @@ from crib_agents.neural.inputs.champion.scores import RACE, write_race
 from crib_agents.neural.inputs.fields import note_ranks
 from crib_agents.neural.odds_tables import MOST_IN_A_HAND, POOR_CRIB, RICH_CRIB
 from crib_agents.neural.stakes import worth_at_the_discard
-from crib_agents.scripted.inference import mean_points_by_part, part_of
+from crib_agents.scripted.inference import part_of
 from crib_env.cards import DECK, FIRST_DISCARD, SPLITS
 from crib_env.engine.bits import lowest, suit_of
 from crib_env.engine.hidden import ME, OPPONENT
-from crib_env.engine.jit import Array, Record, kernel
-from crib_env.engine.odds import STARTERS, crib_table, of_rank, of_suit, split_means
+from crib_env.engine.jit import Array, Record, each_row, kernel, scratch
+from crib_env.engine.odds import STARTERS, TRIPLES, of_rank, of_suit, split_means
 from crib_env.engine.play import thrown_by
-from crib_env.engine.scoring import KEEPS, rank_choices, ranks_index, rulebook, suit_points
+from crib_env.engine.scoring import KEEPS, flush_points, rank_choices, ranks_index, suit_points
 from crib_env.observation import Field
 
 POSITION = RACE
@@ -35,11 +34,13 @@ SPLIT = record_of(
     Field("kept", 13, "how many of each rank"),
     Field("thrown", 13, "how many of each rank"),
     Field("by_the_board", 1, "what the scores add to the first guess, if the pegging is as usual"),
+    Field("flush", 1, "whether the four kept are of one suit"),
+    Field("own_crib", 1, "the mean crib again, with a minus sign if it is the opponent's"),
 )
-# The learned table has a row for each choice of ranks kept, and then for each thrown.
-DISCARD = Phase("discard", POSITION, SPLIT, len(SPLITS), keys=KEEPS + len(rank_choices(2)))
 
 _SHARES = (np.arange(STARTERS + 1) / STARTERS).astype(np.float32)  # quicker than dividing
+_SPLITS = len(SPLITS)
+_HAND_SCORES = MOST_IN_A_HAND + 2  # from none to more than any hand makes
 _USUAL_CRIB = 5
 _CRIB_SPREAD = 8  # points over which an unknown crib goes from failing to enough
 
@@ -103,24 +104,25 @@ def _rough_chance(view: Record, at_least: Array, mean_crib: float, odds: Record)
 
 
 @kernel
-def _describe(
-    views: Array, books: Array, cribs: Array, means: Array, tables: Array, into: Choices
-) -> None:
-    mean_hands, mean_cribs = np.empty(len(SPLITS)), np.empty(len(SPLITS))
-    starters, scratch = np.empty(13), np.empty(MOST_IN_A_HAND + 2, np.uint32)
-    for row in range(len(views)):
-        view, book = views[row], books[0]
+def _write(views: Array, tables: Array, into: Choices) -> None:
+    mean_hands, mean_cribs = scratch(_SPLITS, np.float64), scratch(_SPLITS, np.float64)
+    starters, at_least = scratch(13, np.float64), scratch(_HAND_SCORES, np.uint32)
+    ways = scratch(TRIPLES, np.int32)
+    for row in each_row(len(views)):
+        view, odds = views[row], tables[0]
         six, crib_sign = view.hand[ME], 1 if view.dealer == ME else -1
         write_race(view, view.need[ME], view.need[OPPONENT], into.position[row])
-        split_means(six, book, cribs, mean_hands, mean_cribs)
-        best_hand, worth, mean_shift = mean_hands.max(), worth_at_the_discard(view), 0.0
+        split_means(six, odds.book, odds.cribs_by_triple, ways, mean_hands, mean_cribs)
+        best_hand, worth, mean_shift = 0.0, worth_at_the_discard(view), 0.0
+        for split in range(_SPLITS):
+            best_hand = max(best_hand, mean_hands[split])
         for rank in range(13):
             starters[rank] = of_rank(DECK ^ six, rank) / STARTERS
-        for split in range(len(SPLITS)):
+        for split in range(_SPLITS):
             throw, out = thrown_by(six, split), into.options[row, split]
             keep = six ^ throw
-            _write_hand_odds(view, keep, book, scratch, out)
-            _write_joint_odds(view, keep, book, starters, means[part_of(throw)], out)
+            _write_hand_odds(view, keep, odds.book, at_least, out)
+            _write_joint_odds(view, keep, odds.book, starters, odds.means[part_of(throw)], out)
             out.mean_hand = (mean_hands[split] - best_hand) / 2
             out.mean_crib = (mean_cribs[split] - _USUAL_CRIB) / 2
             out.suited = of_suit(throw, suit_of(lowest(throw))) == 2
@@ -130,16 +132,15 @@ def _describe(
             into.keys[row, split, 1] = KEEPS + ranks_index(throw)
             into.points[row, split] = mean_hands[split] + crib_sign * mean_cribs[split]
             into.actions[row, split] = FIRST_DISCARD + split
-            chance = _rough_chance(view, scratch, mean_cribs[split], tables[0])
+            chance = _rough_chance(view, at_least, mean_cribs[split], odds)
             out.by_the_board = chance / worth - into.points[row, split]
-            mean_shift += out.by_the_board / len(SPLITS)
-        for split in range(len(SPLITS)):
+            out.flush = flush_points(keep, suit_of(lowest(keep) + 1), False, odds.book) > 0
+            out.own_crib = crib_sign * out.mean_crib
+            mean_shift += out.by_the_board / _SPLITS
+        for split in range(_SPLITS):
             into.options[row, split].by_the_board -= mean_shift
         into.worth[row] = worth
 
 
-def describe_discards(views: Array, rule_set: str, odds: Array) -> Choices:
-    choices = DISCARD.blank(len(views))
-    tables = rulebook(rule_set), crib_table(rule_set), mean_points_by_part(rule_set)
-    _describe(views, *tables, odds, choices)
-    return flattened(choices)
+# The learned table has a row for each choice of ranks kept, and then for each thrown.
+DISCARD = Phase("discard", POSITION, SPLIT, _SPLITS, KEEPS + len(rank_choices(2)), "dealer", _write)

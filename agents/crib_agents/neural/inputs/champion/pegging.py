@@ -1,12 +1,12 @@
 """A pegging decision as the value network sees it: the table, and what each card would bring."""
 
-import numpy as np
+import math
 
 from crib_agents.neural.inputs.champion.choices import (
+    NO_OPTION,
     Choices,
     Group,
     Phase,
-    flattened,
     ramp,
     record_of,
 )
@@ -18,21 +18,21 @@ from crib_agents.neural.inputs.champion.scores import (
 )
 from crib_agents.neural.inputs.fields import note_ranks
 from crib_agents.neural.lines import may_be_theirs
-from crib_agents.neural.stakes import PEGGED_SHARES, STAKES, exchange_value, note_stakes
+from crib_agents.neural.stakes import PEGGED_SHARES, STAKES, USUAL_HAND, exchange_value, note_stakes
 from crib_agents.scripted.inference import (
     FIRST_PART,
-    mean_points_by_part,
     note_points_missed,
     part_of,
 )
-from crib_env.engine.bits import cards_of_rank, lowest, rank_of, size, without_lowest
+from crib_env.engine.bits import cards_of_rank, lowest, rank_of, size, suit_of, without_lowest
 from crib_env.engine.hidden import ME, OPPONENT, ruled_out
-from crib_env.engine.jit import Array, Record, kernel
-from crib_env.engine.odds import of_rank
+from crib_env.engine.jit import Array, Record, each_row, kernel, scratch
+from crib_env.engine.odds import of_rank, of_suit
 from crib_env.engine.play import fitting, lay, playable
-from crib_env.engine.scoring import hand_points, lay_points, onto, pips, rulebook
-from crib_env.engine.table import NOBODY
+from crib_env.engine.scoring import hand_points, lay_points, nobs_points, onto, pips
+from crib_env.engine.table import GAME, NOBODY
 from crib_env.observation import Field
+from crib_env.rules import SHOWN
 
 POSITION = record_of(
     Group("race", RACE, "as it will stand once both hands are counted"),
@@ -57,6 +57,9 @@ POSITION = record_of(
     Field("gains", 8, "the share of a point's worth that lies in your next, and the next, ..."),
     Field("losses", 8, "the same for the opponent's"),
     Field("belief", 13, "how many cards of each rank the opponent may be expected to hold"),
+    Field("hands", 2, "your hand's points and a guess at the opponent's, less a usual hand"),
+    Field("one_suit", 1, "how strongly the opponent's cards suggest a flush"),
+    Field("their_nobs", 1, "whether it has shown his nobs"),
 )
 CARD = record_of(
     Field("rank", 13, "of this card"),
@@ -75,7 +78,6 @@ CARD = record_of(
 # The learned table has a row for each choice of ranks left in hand, and then for each rank laid
 # at each count.
 _FIRST_COUNT_KEY = int(FIRST_PART[4])
-PEGGING = Phase("pegging", POSITION, CARD, options=4, keys=_FIRST_COUNT_KEY + 32 * 13)
 
 _USUAL_CRIB = 5
 _DOUBT = 6  # how many times less likely a card is for each two points that it would have scored
@@ -83,17 +85,17 @@ _RANKS_A_RAMP = 1.5
 
 
 @kernel
-def needs_after_hands(view: Record, book: Record, means: Array) -> tuple[int, int]:
+def needs_after_hands(view: Record, odds: Record) -> tuple[int, int]:
     """What each player will still need after counting its hand, as far as the observer can tell."""
-    mine = hand_points(view.kept[ME], view.starter, False, book)
-    theirs = int(means[part_of(view.kept[OPPONENT]), rank_of(view.starter)] + 0.5)
+    mine = hand_points(view.kept[ME], view.starter, False, odds.book)
+    theirs = int(odds.means[part_of(view.kept[OPPONENT]), rank_of(view.starter)] + 0.5)
     return view.need[ME] - mine, view.need[OPPONENT] - theirs
 
 
 @kernel
-def write_belief(view: Record, theirs: int, book: Record, odds: Record, out: Record) -> None:
+def write_belief(view: Record, theirs: int, odds: Record, out: Record) -> None:
     """The fields `passed_up` and `belief`. `theirs` is every card that the opponent may hold."""
-    note_points_missed(view, book, out.passed_up)
+    note_points_missed(view, odds.book, out.passed_up)
     shown, total = part_of(view.kept[OPPONENT]), 0.0
     for rank in range(13):
         out.passed_up[rank] /= 2
@@ -106,11 +108,18 @@ def write_belief(view: Record, theirs: int, book: Record, odds: Record, out: Rec
 
 
 @kernel
-def _write_scores(view: Record, book: Record, means: Array, stakes: Record, out: Record) -> None:
-    mine, theirs = needs_after_hands(view, book, means)
+def _write_scores(view: Record, odds: Record, stakes: Record, out: Record) -> None:
+    mine, theirs = needs_after_hands(view, odds)
+    shown = view.kept[OPPONENT]
     write_race(view, mine, theirs, out.race)
     write_pegging_out(view, out.pegging_out)
-    out.mean_crib = (means[part_of(view.thrown[ME]), rank_of(view.starter)] - _USUAL_CRIB) / 4
+    out.mean_crib = (odds.means[part_of(view.thrown[ME]), rank_of(view.starter)] - _USUAL_CRIB) / 4
+    out.hands[ME] = (view.need[ME] - mine - USUAL_HAND) / 8
+    out.hands[OPPONENT] = (view.need[OPPONENT] - theirs - USUAL_HAND) / 8
+    out.one_suit = (
+        max(size(shown) - 1, 0) / 2 * (of_suit(shown, suit_of(lowest(shown))) == size(shown))
+    )
+    out.their_nobs = nobs_points(shown, suit_of(view.starter))
     for point in range(len(out.gains)):
         share, values = 4 * PEGGED_SHARES[point], stakes.values
         out.gains[point] = share * (values[ME, point + 1] - values[ME, point])
@@ -184,11 +193,14 @@ def _write_card(
 
 @kernel
 def _ending(
-    views: Array, row: int, card: int, theirs: int, book: Record, stakes: Record, scratch: Array
+    views: Array, row: int, card: int, theirs: int, book: Record, stakes: Record, games: Array
 ) -> float:
-    """What the rest is worth after the first of two cards, if the opponent holds `theirs`."""
-    scratch[0] = views[row]
-    view, game = views[row], scratch[0]
+    """What the rest is worth after the first of two cards, if the opponent holds `theirs`.
+
+    `games` is scratch space.
+    """
+    games[0] = views[row]
+    view, game = views[row], games[0]
     game.hand[OPPONENT] = theirs
     lay(game, card, book)
     while game.turn != NOBODY:
@@ -199,37 +211,36 @@ def _ending(
 
 
 @kernel
-def _describe(views: Array, books: Array, means: Array, tables: Array, into: Choices) -> None:
-    all_stakes, scratch = np.zeros(1, STAKES), np.empty(1, views.dtype)
-    for row in range(len(views)):
-        view, book, odds, stakes = views[row], books[0], tables[0], all_stakes[0]
-        position, theirs = into.position[row], may_be_theirs(view)
-        note_stakes(view, book, means, odds, stakes)
+def _write(views: Array, tables: Array, into: Choices) -> None:
+    all_stakes, games = scratch(1, STAKES), scratch(1, GAME)
+    for row in each_row(len(views)):
+        view, odds, stakes = views[row], tables[0], all_stakes[0]
+        book, position, theirs = odds.book, into.position[row], may_be_theirs(view)
+        note_stakes(view, odds, stakes)
         into.worth[row] = stakes.worth
-        _write_scores(view, book, means, stakes, position)
+        _write_scores(view, odds, stakes, position)
         _write_cards(view, position)
-        write_belief(view, theirs, book, odds, position)
-        cards, option = playable(view, ME), 0
-        while cards:
+        write_belief(view, theirs, odds, position)
+        cards = playable(view, ME)
+        for option in range(SHOWN):
+            if not cards:
+                into.points[row, option], into.actions[row, option] = -math.inf, NO_OPTION
+                continue
             card = lowest(cards)
             rank, out = rank_of(card), into.options[row, option]
             points = _write_card(view, card, theirs, book, stakes, position, out)
             if size(view.hand[ME]) == 2 and size(view.kept[OPPONENT]) >= 3:
-                worth = 0.0 if theirs else _ending(views, row, card, 0, book, stakes, scratch)
+                worth = 0.0 if theirs else _ending(views, row, card, 0, book, stakes, games)
                 for last in range(13):
                     if position.belief[last]:
                         held = 1 << lowest(theirs & cards_of_rank(last))
-                        found = _ending(views, row, card, held, book, stakes, scratch)
+                        found = _ending(views, row, card, held, book, stakes, games)
                         worth += position.belief[last] * found
                 out.ending = worth - points
             into.points[row, option], into.actions[row, option] = points, card
             into.keys[row, option, 0] = part_of(view.hand[ME] ^ 1 << card)
             into.keys[row, option, 1] = _FIRST_COUNT_KEY + 13 * (view.count + pips(rank)) + rank
             cards &= ~cards_of_rank(rank)  # suits count for nothing in pegging
-            option += 1
 
 
-def describe_pegging(views: Array, rule_set: str, odds: Array) -> Choices:
-    choices = PEGGING.blank(len(views))
-    _describe(views, rulebook(rule_set), mean_points_by_part(rule_set), odds, choices)
-    return flattened(choices)
+PEGGING = Phase("pegging", POSITION, CARD, SHOWN, _FIRST_COUNT_KEY + 32 * 13, "laid", _write)

@@ -21,10 +21,10 @@ from crib_agents.neural.inputs.fields import as_numbers, note_ranks
 from crib_agents.neural.lines import GO, REPLIES
 from crib_env.engine.bits import rank_of, size
 from crib_env.engine.hidden import ME, OPPONENT
-from crib_env.engine.jit import Array, Record, kernel
+from crib_env.engine.jit import Array, Record, each_row, kernel
 from crib_env.engine.odds import of_rank
 from crib_env.engine.play import playable
-from crib_env.engine.scoring import lay_points, rulebook
+from crib_env.engine.scoring import lay_points
 from crib_env.observation import Field
 
 TURN = record_of(
@@ -41,6 +41,8 @@ TURN = record_of(
     Field("passed_up", 13, "what the opponent missed, if it holds a card of each rank"),
     Field("belief", 13, "how many cards of each rank it may be expected to hold"),
     Field("points", 13, "what each rank would score"),
+    Field("their_cards", 1, "how many it holds, over four"),
+    Field("fitting", 1, "the share of those that may be expected to fit"),
 )
 _APPEAL = 0.5  # log odds that a point adds to a card's being laid, before any learning
 
@@ -69,16 +71,16 @@ def _write_turn(line: Record, out: Record) -> None:
 
 
 @kernel
-def _describe(lines: Array, books: Array, tables: Array, turns: Array, logits: Array) -> None:
-    for row in range(len(lines)):
-        line, book, out = lines[row], books[0], turns[row]
+def write_turns(lines: Array, tables: Array, turns: Array, logits: Array) -> None:
+    for row in each_row(len(lines)):
+        line, book, out = lines[row], tables[0].book, turns[row]
         pool, fits, held = (
             line.hand[OPPONENT],
             playable(line, OPPONENT),
             4 - size(line.kept[OPPONENT]),
         )
         _write_turn(line, out)
-        write_belief(line, pool, book, tables[0], out)
+        write_belief(line, pool, tables[0], out)
         share = 0.0  # of the cards that it may hold, those that fit
         for rank in range(13):
             out.elsewhere[rank], logits[row, rank] = (4 - of_rank(pool, rank)) / 2, -math.inf
@@ -86,13 +88,14 @@ def _describe(lines: Array, books: Array, tables: Array, turns: Array, logits: A
                 points = lay_points(line.pile, line.count, rank, book)
                 out.points[rank], share = points / 2, share + out.belief[rank] / held
                 logits[row, rank] = math.log(out.belief[rank]) + _APPEAL * points * (held > 1)
+        out.their_cards, out.fitting = held / 4, share
         go = min(max(1 - share, 1e-4) ** held, 1 - 1e-4)
         can_say_go = size(pool ^ fits) >= held
         logits[row, GO] = math.log(held * share * go / (1 - go)) if can_say_go else -math.inf
 
 
-def describe_turns(lines: Array, rule_set: str, odds: Array) -> Turns:
+def describe_turns(lines: Array, odds: Array) -> Turns:
     """For lines of play, as `neural.lines` has them, in which the opponent is to move."""
     turns, logits = np.zeros(len(lines), TURN), np.empty((len(lines), REPLIES), np.float32)
-    _describe(lines, rulebook(rule_set), odds, turns, logits)
+    write_turns(lines, odds, turns, logits)
     return Turns(as_numbers(turns), logits)
