@@ -28,7 +28,15 @@ _FINE_TUNING = {
     "weight_decay": 0.02,
     "temperature": 0.0,
 }
-_FROM_NOTHING = "network", "pegging_layers", "discard_layers", "reply_layers", "traits", "stages"
+_FROM_NOTHING = (
+    "network",
+    "pegging_layers",
+    "discard_layers",
+    "reply_layers",
+    "traits",
+    "stages",
+    "blueprint",
+)
 
 
 class _TimeIsUp(Exception):

@@ -40,6 +40,7 @@ ENDING = np.dtype(
         ("table", np.uint32),  # which of the tree's `margins` says how the last cards go
         ("chance", np.float32),  # of the cards laid so far; see `tree._note_chance`
         ("margin", np.int8),  # the pone's, so far
+        ("total", np.int8),  # both seats' points so far
         ("hands", np.uint8, 2),  # by seat: how many it might hold
         ("highest", np.uint8, 2),  # by seat: the rank in the first of those, or NO_RANK if empty
         ("unseen", np.uint8, RANKS + 1),  # the copies of each rank not laid; 1 of NO_RANK
@@ -67,6 +68,7 @@ class Tree(NamedTuple):
         Part
     ]  # what follows, by the pone's lead, for threads to share; none with two cards
     margins: Array
+    totals: Array  # as the margins, but what the two seats peg together
 
     @property
     def parts(self) -> list[Part]:

@@ -92,7 +92,15 @@ def spread(decisions: Array, policy: Array, plan: Array) -> None:
 
 
 @kernel
-def _collect(endings: Array, margins: Array, seat: int, their_plan: Array, values: Array) -> None:
+def _collect(
+    endings: Array,
+    margins: Array,
+    in_all: bool,
+    seat: int,
+    their_plan: Array,
+    values: Array,
+    reaches: Array | None,
+) -> None:
     """Add what each ending brings to the values of the seat's last sequences."""
     them = other(seat)
     weights, gains = np.zeros(LANES, np.float32), np.zeros(LANES, np.float32)  # by last rank
@@ -114,12 +122,16 @@ def _collect(endings: Array, margins: Array, seat: int, their_plan: Array, value
             gains[lane] = gain
 
         so_far = np.float32(ending.margin if seat == PONE else -ending.margin)
+        so_far = np.float32(ending.total) if in_all else so_far
         for hand in range(ending.hands[seat]):
             mine = np.uint8(ending.highest[seat] - hand)
             value = np.float32(ending.unseen[mine]) * (so_far * total + gains[mine])
             # Where they hold the same rank, one of its copies is not there to be mine.
             value -= weights[mine] * (so_far + np.float32(table.gain[seat, mine, mine]))
             values[ending.parent[seat] + hand] += ending.chance * value
+            if reaches is not None:
+                reach = np.float32(ending.unseen[mine]) * total - weights[mine]
+                reaches[ending.parent[seat] + hand] += ending.chance * reach
 
 
 @kernel
@@ -157,19 +169,26 @@ def sweep(
     for_each: ForEach,
     back_up: Callable[[Array], None],
     prepare: Callable[[Part], None] = lambda part: None,
+    reaches: Array | None = None,
+    in_all: bool = False,
 ) -> float:
     """Fill in a seat's values, and give its mean margin.
 
     `back_up` carries the values up an array of decisions, in whatever way the seat chooses.
     `prepare` is called on each part before `their_plan` is read there, and may write it.
+    `reaches` is filled in as the values are, but as if every margin were 1. With `in_all`,
+    the values are of both seats' points together.
     """
 
     def descend(part: Part) -> None:
         prepare(part)
         values[part.sequences[seat]] = 0
+        if reaches is not None:
+            reaches[part.sequences[seat]] = 0
 
     def ascend(part: Part) -> None:
-        _collect(part.endings, tree.margins, seat, their_plan, values)
+        tables = tree.totals if in_all else tree.margins
+        _collect(part.endings, tables, in_all, seat, their_plan, values, reaches)
         back_up(part.decisions[seat])
 
     def visit(branch: Part) -> None:

@@ -39,20 +39,20 @@ _SEAT_NAMES = "pone", "dealer"
 
 
 @kernel
-def _key(game: Record) -> int:
-    """What a position shows of itself to the seat to move: each card's rank, and who laid it."""
+def position_key(game: Record, laid: int, mover: int, count: int) -> int:
+    """What the first so many cards show to the seat to move: each one's rank, and who laid it."""
     key = 1
-    for place in range(game.laid):
+    for place in range(laid):
         key = key * RANKS + rank_of(game.played[place])
-        key = key * 2 + (game.laid_by[place] == game.turn)
-    return int(key * 2 + (game.count == 0))
+        key = key * 2 + (game.laid_by[place] == mover)
+    return int(key * 2 + (count == 0))
 
 
 @kernel
 def keys_of(games: Array) -> Array:
     keys = np.empty(len(games), np.int64)
     for row in range(len(games)):
-        keys[row] = _key(games[row])
+        keys[row] = position_key(games[row], games[row].laid, games[row].turn, games[row].count)
     return keys
 
 
@@ -78,7 +78,7 @@ def _look_up(
         if size(playable(view, ME)) == 1:
             out[row, lowest(playable(view, ME))] = 1
             continue
-        key = _key(view)
+        key = position_key(view, view.laid, ME, view.count)
         if key != keys[place]:
             place = min(int(np.searchsorted(keys, key)), len(keys) - 1)
         decision.first, decision.floor = first[place], floor[place]

@@ -34,6 +34,7 @@ from crib_env.errors import CribError
 from crib_env.rules import MAX_COUNT, PEGGING_GAMES, Rules, RulesLike, as_rules
 
 BATCH = 2048  # positions expanded at once. It sets the order of the sequences in checkpoints
+_TARGET = Rules("pegging-4").target
 
 
 @kernel
@@ -44,6 +45,11 @@ def stand_in(rank: int, cards: int) -> CardSet:
 @kernel
 def _margin(game: Record) -> int:
     return int(game.need[DEALER] - game.need[PONE])
+
+
+@kernel
+def _total(game: Record) -> int:
+    return int(2 * _TARGET - game.need[DEALER] - game.need[PONE])
 
 
 @kernel
@@ -159,7 +165,7 @@ def _split_off_endings(
         known = len(tables)
         ending.table = tables.setdefault(_ending_key(game), known)
         is_new[row] = ending.table == known
-        ending.margin = _margin(game)
+        ending.margin, ending.total = _margin(game), _total(game)
         _note_chance(game, ending)
         for seat in PONE, DEALER:
             hand = game.hand[seat]
@@ -176,9 +182,9 @@ def _last_ranks(hand: CardSet) -> range:
 
 
 @kernel
-def _play_out(games: Array, books: Array, scratch: Array) -> Array:
-    """The tree's `margins`, from one position of each kind of ending."""
-    margins = np.zeros(len(games), MARGINS)
+def _play_out(games: Array, books: Array, scratch: Array) -> tuple[Array, Array]:
+    """The tree's `margins` and `totals`, from one position of each kind of ending."""
+    margins, totals = np.zeros(len(games), MARGINS), np.zeros(len(games), MARGINS)
     for table in range(len(games)):
         before = games[table]
         for pones in _last_ranks(before.hand[PONE]):
@@ -194,14 +200,17 @@ def _play_out(games: Array, books: Array, scratch: Array) -> Array:
                 gain = _margin(game) - _margin(before)
                 margins[table].gain[PONE, dealers, pones] = gain
                 margins[table].gain[DEALER, pones, dealers] = -gain
-    return margins
+                together = _total(game) - _total(before)
+                totals[table].gain[PONE, dealers, pones] = together
+                totals[table].gain[DEALER, pones, dealers] = together
+    return margins, totals
 
 
 class _Grower:
     """Expands positions, and numbers the sequences and the tables of margins as they come."""
 
-    def __init__(self, rules: Rules) -> None:
-        self.books = rulebook(rules.scoring)
+    def __init__(self, rules: Rules, scoring: str) -> None:
+        self.books = rulebook(scoring)
         self.deals = math.comb(52, rules.kept) * math.comb(52 - rules.kept, rules.kept)
         self.ends = np.full(len(SEATS), HANDS_FROM[rules.kept, 0], np.int64)
         self.starts = [0] * len(SEATS)
@@ -241,10 +250,11 @@ def pegging_rules(rules: RulesLike, what: str) -> Rules:
     return rules
 
 
-def grow_tree(rules: Rules) -> Tree:
+def grow_tree(rules: Rules, scoring: str | None = None) -> Tree:
+    """`scoring` names another rule set to count by."""
     root = new_games(np.zeros(1, np.int64), np.array([DEALER]), rules.target, rules)
     root["hand"] = stand_in(0, rules.kept)
-    grower = _Grower(rules)
+    grower = _Grower(rules, scoring or rules.scoring)
     led = grower.expand(root, np.zeros((1, len(SEATS)), np.int64))
     replied, their_parents = grower.expand(*led)
     trunk, branches = grower.part(), []
@@ -258,4 +268,4 @@ def grow_tree(rules: Rules) -> Tree:
             batches = (slice(first, first + BATCH) for first in range(0, len(games), BATCH))
             waiting += [(games[batch], parents[batch]) for batch in batches]
         branches.append(grower.part())
-    return Tree(rules, trunk, branches, _play_out(joined(grower.examples), grower.books, root))
+    return Tree(rules, trunk, branches, *_play_out(joined(grower.examples), grower.books, root))

@@ -1,4 +1,4 @@
-"""Tables that follow from two things an agent has learned: its opponent's habits, and the board."""
+"""Tables that follow from what an agent knows: its opponent's habits, the board and a blueprint."""
 
 import functools
 import math
@@ -6,6 +6,8 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from crib_agents.neural.blueprint import BLUEPRINT, write_blueprint
+from crib_agents.neural.layers import Weights
 from crib_agents.scripted.expert import cribs_by_starter
 from crib_agents.scripted.inference import FIRST_PART, mean_points_by_part, part_of
 from crib_env.engine.hidden import ME, OPPONENT
@@ -31,6 +33,7 @@ ODDS = np.dtype(
         ("book", BOOK),
         ("means", np.float32, (_PARTS, 13)),
         ("cribs_by_triple", np.int32, (len(THROW_RANKS), TRIPLES)),
+        ("blueprint", BLUEPRINT),
         # The chance of each score of their hand, by dealer, starter, and the ranks they have shown.
         ("hands", np.float32, (2, 13, _PARTS, SCORES)),
         # How likely they are to hold any one unseen card, by dealer, ranks shown, and its rank.
@@ -123,9 +126,11 @@ def _poisson(mean: float) -> Array:
     return np.array([math.exp(-mean) * mean**n / math.factorial(n) for n in range(MOST_PEGGED)])
 
 
-def odds_tables(keeps: Array, throws: Array, board: Array, rule_set: str) -> Array:
-    """An array of one `ODDS`, from an opponent's habits and a `board_table`."""
+def odds_tables(weights: Weights, board: Array, rule_set: str) -> Array:
+    """An array of one `ODDS`, from an agent's habits, blueprint and `board_table`."""
     tables, needs = np.zeros(1, ODDS), board.shape[1]
+    keeps, throws = (weights.get(name, shares) for name, shares in by_chance().items())
+    write_blueprint(weights, tables["blueprint"])
     tables["book"], tables["means"] = rulebook(rule_set), mean_points_by_part(rule_set)
     tables["cribs_by_triple"] = crib_table(rule_set)
     _fill_from_keeps(keeps, tables)

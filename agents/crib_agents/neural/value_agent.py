@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from crib_agents.neural.blueprint import blueprint_among
 from crib_agents.neural.inputs.champion.choices import NO_OPTION, Phase
 from crib_agents.neural.inputs.champion.discards import DISCARD
 from crib_agents.neural.inputs.champion.pegging import PEGGING, needs_after_hands
@@ -117,7 +118,8 @@ class ValueAgent(StoredAgent):
     @classmethod
     def from_file(cls, contents: Contents, rules: Rules) -> Self:
         weights, mixing = contents.arrays, contents.header["mixing"]
-        check_weights(weights, shapes_like(weights))
+        learned = {name: weights[name] for name in weights.keys() - blueprint_among(weights)}
+        check_weights(learned, shapes_like(weights))
         if not (isinstance(mixing, int | float) and 0 <= mixing <= 100):
             raise CribError(f"it mixes over {mixing!r} points.")
         if not all((array > 0).all() for name, array in weights.items() if "habits" in name):

@@ -147,10 +147,8 @@ class Networks:
         self.weights, self.rules = weights, rules
         self.foresees = foresees(weights)
         self._pricings = {phase.name: Pricing.among(weights, phase.name) for phase in PHASES}
-        habits = weights if self.foresees else by_chance()
         self.board = board_table(weights, rules.target)
-        keeps, throws = habits["habits.keeps"], habits["habits.throws"]
-        self.odds = odds_tables(keeps, throws, self.board, rules.name)
+        self.odds = odds_tables(weights, self.board, rules.name)
 
     def point_worth(self, views: Array) -> Array:
         """(N,): the chance of winning that a point of value stands for."""

@@ -25,11 +25,13 @@ from crib_env.agent import Agent
 from crib_env.engine.jit import Array
 from crib_env.errors import CribError
 from crib_training.learner import TORCH, first_weights, saved_weights, to_arrays
+from crib_training.selfplay.blueprint import solve_blueprint
 from crib_training.selfplay.records import Records, launch, playing_device
 from crib_training.selfplay.settings import SelfPlaySettings
 from crib_training.settings import State
 from crib_training.workers import Workers
 
+_TABLES = "habits", "blueprint"  # among the weights, but not fitted by gradient
 _ROWS_AT_A_TIME = 64  # torch compiles a product anew for each shape, so batches are padded
 
 
@@ -37,13 +39,14 @@ def new_reply_network(layers: list[int], seed: int) -> dict[str, Array]:
     return first_weights(reply_shapes(layers), np.random.default_rng([seed, 1])) | by_chance()
 
 
-def starting_weights(settings: SelfPlaySettings) -> Weights:
+def starting_weights(settings: SelfPlaySettings, threads: int) -> Weights:
     """Random, or else those of the agent in `start`, with a reply network if it has none."""
     replies = new_reply_network(settings.reply_layers, settings.seed)
     if settings.start is None:
         layers = {"discard": settings.discard_layers, "pegging": settings.pegging_layers}
         shapes = value_shapes(layers, settings.traits, settings.stages)
-        return first_weights(shapes, np.random.default_rng(settings.seed)) | replies
+        solved = solve_blueprint(settings.rules, threads) if settings.blueprint else {}
+        return first_weights(shapes, np.random.default_rng(settings.seed)) | replies | solved
     agent = load(settings.start)
     if not isinstance(agent, ValueAgent):
         raise CribError(f"start must be a self-play agent, which {agent.name} is not.")
@@ -84,20 +87,22 @@ class Model:
     """
 
     def __init__(self, settings: SelfPlaySettings, workers: Workers, saved: State | None) -> None:
-        arrays = saved_weights(saved) if saved else starting_weights(settings)
+        arrays = saved_weights(saved) if saved else starting_weights(settings, workers.threads)
         self.rules, self.mixing = settings.game_rules, settings.temperature
         self.weights = {
-            name: torch.tensor(array, device=workers.device, requires_grad="habits" not in name)
+            name: torch.tensor(
+                array, device=workers.device, requires_grad=not name.startswith(_TABLES)
+            )
             for name, array in sorted(arrays.items())
         }
         self.device, self.dtype = workers.device, workers.dtype(settings.bfloat16)
         self.home = playing_device(self.device)
 
     def refresh(self) -> None:
-        wanted = {k: w for k, w in self.weights.items() if k.startswith(("board", "habits"))}
+        wanted = {k: w for k, w in self.weights.items() if k.startswith(("board", *_TABLES))}
         arrays = to_arrays(wanted)
         board = board_table(arrays, self.rules.target)
-        odds = odds_tables(arrays["habits.keeps"], arrays["habits.throws"], board, self.rules.name)
+        odds = odds_tables(arrays, board, self.rules.name)
         self.board, self.odds = torch.tensor(board, device=self.home), Records.of(odds, self.home)
 
     def judge(self, phase: Phase, views: Records, stage: int) -> Judged:

@@ -50,6 +50,8 @@ class SelfPlaySettings(Settings):
     """Learned features of each card or split."""
     stages: int = Field(default=1, ge=1, le=7)
     """Sets of pegging layers, used by the cards laid so far. More suit only very long runs."""
+    blueprint: bool = False
+    """First solve the pegging, in half a minute and 3 GB, and learn only how to correct that."""
     splits: int = Field(default=4, ge=2, le=15)
     """How many of a hand's 15 discards are looked at."""
     temperature: float = Field(default=0.1, ge=0, le=100)
@@ -70,7 +72,7 @@ class SelfPlaySettings(Settings):
             raise CribError("selfplay needs the whole game. For a pegging game, train mmd or ppo.")
         if not 2 <= self.deals // self.updates <= MOST_DEALS_AN_UPDATE:
             raise CribError(f"each update must have from 2 to {MOST_DEALS_AN_UPDATE:,} deals.")
-        shape = "pegging_layers", "discard_layers", "traits", "stages"
+        shape = "pegging_layers", "discard_layers", "traits", "stages", "blueprint"
         if self.network is not None:
             self.refuse_unused("the network is your own", "start", *shape)
         if self.start is not None:

@@ -98,7 +98,7 @@ def _follow_splits(
         view.turn = other(view.dealer)
         turn_up(view, real.starter)
         if view.turn == OPPONENT:
-            view.hand[OPPONENT] = view.kept[OPPONENT] = 1 << np.int64(real.played[0])
+            view.hand[OPPONENT] = view.kept[OPPONENT] = 1 << real.played[0]
             lay(view, real.played[0], odds.book)
         if not is_over(view) and pegging_out(view, odds.book) != NO_CARD:
             note_own_show(view, odds, by_rank, known)

@@ -35,13 +35,14 @@ SPLIT = record_of(
     Field("thrown", 13, "how many of each rank"),
     Field("by_the_board", 1, "what the scores add to the first guess, if the pegging is as usual"),
     Field("flush", 1, "whether the four kept are of one suit"),
-    Field("own_crib", 1, "the mean crib again, with a minus sign if it is the opponent's"),
+    Field("pegging", 1, "the margin that the blueprint pegs with this keep"),
+    Field("pegged", 1, "what both seats peg together by it, less the usual"),
 )
 
 _SHARES = (np.arange(STARTERS + 1) / STARTERS).astype(np.float32)  # quicker than dividing
 _SPLITS = len(SPLITS)
 _HAND_SCORES = MOST_IN_A_HAND + 2  # from none to more than any hand makes
-_USUAL_CRIB = 5
+_USUAL_CRIB, _USUAL_PEGGED = 5, 5.5
 _CRIB_SPREAD = 8  # points over which an unknown crib goes from failing to enough
 
 
@@ -135,7 +136,10 @@ def _write(views: Array, tables: Array, into: Choices) -> None:
             chance = _rough_chance(view, at_least, mean_cribs[split], odds)
             out.by_the_board = chance / worth - into.points[row, split]
             out.flush = flush_points(keep, suit_of(lowest(keep) + 1), False, odds.book) > 0
-            out.own_crib = crib_sign * out.mean_crib
+            out.pegging = odds.blueprint.keep_margins[view.dealer, ranks_index(keep)]
+            into.points[row, split] += out.pegging
+            out.pegged = odds.blueprint.keep_totals[view.dealer, ranks_index(keep)]
+            out.pegged -= _USUAL_PEGGED * odds.blueprint.solved
             mean_shift += out.by_the_board / _SPLITS
         for split in range(_SPLITS):
             into.options[row, split].by_the_board -= mean_shift

@@ -2,6 +2,16 @@
 
 import math
 
+import numpy as np
+
+from crib_agents.neural.blueprint import (
+    NOT_SOLVED,
+    STEPS_A_POINT,
+    TOTALS,
+    entry_of,
+    find_position,
+)
+from crib_agents.neural.inputs.champion.beliefs import note_removal, write_belief
 from crib_agents.neural.inputs.champion.choices import (
     NO_OPTION,
     Choices,
@@ -21,7 +31,6 @@ from crib_agents.neural.lines import may_be_theirs
 from crib_agents.neural.stakes import PEGGED_SHARES, STAKES, USUAL_HAND, exchange_value, note_stakes
 from crib_agents.scripted.inference import (
     FIRST_PART,
-    note_points_missed,
     part_of,
 )
 from crib_env.engine.bits import cards_of_rank, lowest, rank_of, size, suit_of, without_lowest
@@ -29,7 +38,7 @@ from crib_env.engine.hidden import ME, OPPONENT, ruled_out
 from crib_env.engine.jit import Array, Record, each_row, kernel, scratch
 from crib_env.engine.odds import of_rank, of_suit
 from crib_env.engine.play import fitting, lay, playable
-from crib_env.engine.scoring import hand_points, lay_points, nobs_points, onto, pips
+from crib_env.engine.scoring import hand_points, lay_points, onto, pips
 from crib_env.engine.table import GAME, NOBODY
 from crib_env.observation import Field
 from crib_env.rules import SHOWN
@@ -59,7 +68,7 @@ POSITION = record_of(
     Field("belief", 13, "how many cards of each rank the opponent may be expected to hold"),
     Field("hands", 2, "your hand's points and a guess at the opponent's, less a usual hand"),
     Field("one_suit", 1, "how strongly the opponent's cards suggest a flush"),
-    Field("their_nobs", 1, "whether it has shown his nobs"),
+    Field("solved", 1, "whether the blueprint has this position"),
 )
 CARD = record_of(
     Field("rank", 13, "of this card"),
@@ -74,13 +83,16 @@ CARD = record_of(
     Field("points_worth", 1, "what the scores add to the worth of its own points"),
     Field("ending", 1, "against one card or none, what the rest of the pegging is worth"),
     Field("one", 1, "always 1, so that its price is the value of the position"),
+    Field("blueprint", 1, "the margin that follows its own points, where that is solved"),
+    Field("total", 1, "the same for both seats' points together, less the usual"),
+    Field("behind", 1, "how far that and its points leave it behind the blueprint's best card"),
+    Field("removal", 1, "what your throw and the starter change in the sum of the exchanges"),
 )
 # The learned table has a row for each choice of ranks left in hand, and then for each rank laid
 # at each count.
 _FIRST_COUNT_KEY = int(FIRST_PART[4])
 
 _USUAL_CRIB = 5
-_DOUBT = 6  # how many times less likely a card is for each two points that it would have scored
 _RANKS_A_RAMP = 1.5
 
 
@@ -90,21 +102,6 @@ def needs_after_hands(view: Record, odds: Record) -> tuple[int, int]:
     mine = hand_points(view.kept[ME], view.starter, False, odds.book)
     theirs = int(odds.means[part_of(view.kept[OPPONENT]), rank_of(view.starter)] + 0.5)
     return view.need[ME] - mine, view.need[OPPONENT] - theirs
-
-
-@kernel
-def write_belief(view: Record, theirs: int, odds: Record, out: Record) -> None:
-    """The fields `passed_up` and `belief`. `theirs` is every card that the opponent may hold."""
-    note_points_missed(view, odds.book, out.passed_up)
-    shown, total = part_of(view.kept[OPPONENT]), 0.0
-    for rank in range(13):
-        out.passed_up[rank] /= 2
-        usual = of_rank(theirs, rank) * odds.holds[view.dealer, shown, rank]
-        out.belief[rank] = usual / (1 + _DOUBT * out.passed_up[rank])
-        total += out.belief[rank]
-    scale = (4 - size(view.kept[OPPONENT])) / total if total else 0
-    for rank in range(13):
-        out.belief[rank] *= scale
 
 
 @kernel
@@ -119,7 +116,6 @@ def _write_scores(view: Record, odds: Record, stakes: Record, out: Record) -> No
     out.one_suit = (
         max(size(shown) - 1, 0) / 2 * (of_suit(shown, suit_of(lowest(shown))) == size(shown))
     )
-    out.their_nobs = nobs_points(shown, suit_of(view.starter))
     for point in range(len(out.gains)):
         share, values = 4 * PEGGED_SHARES[point], stakes.values
         out.gains[point] = share * (values[ME, point + 1] - values[ME, point])
@@ -211,17 +207,50 @@ def _ending(
 
 
 @kernel
+def _mean_ending(
+    views: Array,
+    row: int,
+    card: int,
+    theirs: int,
+    belief: Array,
+    book: Record,
+    stakes: Record,
+    games: Array,
+) -> float:
+    """Over the last card that the opponent may hold, if it has one."""
+    worth = 0.0 if theirs else _ending(views, row, card, 0, book, stakes, games)
+    for last in range(13):
+        if belief[last]:
+            held = 1 << lowest(theirs & cards_of_rank(last))
+            worth += belief[last] * _ending(views, row, card, held, book, stakes, games)
+    return worth
+
+
+@kernel
+def _write_blueprint(view: Record, card: int, place: int, blueprint: Record, out: Record) -> None:
+    entry = entry_of(place, view.hand[ME], card, blueprint)
+    out.blueprint = blueprint.margins[entry] / STEPS_A_POINT
+    out.total = blueprint.totals[entry] / STEPS_A_POINT if entry < TOTALS else 0
+
+
+@kernel
 def _write(views: Array, tables: Array, into: Choices) -> None:
     all_stakes, games = scratch(1, STAKES), scratch(1, GAME)
+    removal = scratch(13, np.float32)
     for row in each_row(len(views)):
         view, odds, stakes = views[row], tables[0], all_stakes[0]
         book, position, theirs = odds.book, into.position[row], may_be_theirs(view)
+        two_against_one = size(view.hand[ME]) == 2 and size(view.kept[OPPONENT]) >= 3  # or none
+        read_off = two_against_one and odds.blueprint.solved != 0
+        place = find_position(view, odds.blueprint)
         note_stakes(view, odds, stakes)
-        into.worth[row] = stakes.worth
+        into.worth[row], position.solved = stakes.worth, place != NOT_SOLVED
         _write_scores(view, odds, stakes, position)
         _write_cards(view, position)
-        write_belief(view, theirs, odds, position)
-        cards = playable(view, ME)
+        write_belief(view, theirs, read_off, odds, position)
+        note_removal(theirs, position, removal)
+
+        cards, best = playable(view, ME), -math.inf
         for option in range(SHOWN):
             if not cards:
                 into.points[row, option], into.actions[row, option] = -math.inf, NO_OPTION
@@ -229,18 +258,22 @@ def _write(views: Array, tables: Array, into: Choices) -> None:
             card = lowest(cards)
             rank, out = rank_of(card), into.options[row, option]
             points = _write_card(view, card, theirs, book, stakes, position, out)
-            if size(view.hand[ME]) == 2 and size(view.kept[OPPONENT]) >= 3:
-                worth = 0.0 if theirs else _ending(views, row, card, 0, book, stakes, games)
-                for last in range(13):
-                    if position.belief[last]:
-                        held = 1 << lowest(theirs & cards_of_rank(last))
-                        found = _ending(views, row, card, held, book, stakes, games)
-                        worth += position.belief[last] * found
+            for reply in range(13):
+                out.removal += removal[reply] * out.exchanges[reply]
+            if two_against_one:
+                worth = _mean_ending(views, row, card, theirs, position.belief, book, stakes, games)
                 out.ending = worth - points
-            into.points[row, option], into.actions[row, option] = points, card
+            if place != NOT_SOLVED:
+                _write_blueprint(view, card, place, odds.blueprint, out)
+            guess = points + (out.ending if read_off else out.blueprint)
+            into.points[row, option], into.actions[row, option] = guess, card
+            best = max(best, guess)
             into.keys[row, option, 0] = part_of(view.hand[ME] ^ 1 << card)
             into.keys[row, option, 1] = _FIRST_COUNT_KEY + 13 * (view.count + pips(rank)) + rank
             cards &= ~cards_of_rank(rank)  # suits count for nothing in pegging
+        for option in range(SHOWN):
+            if place != NOT_SOLVED and into.actions[row, option] != NO_OPTION:
+                into.options[row, option].behind = min(best - into.points[row, option], 1)
 
 
 PEGGING = Phase("pegging", POSITION, CARD, SHOWN, _FIRST_COUNT_KEY + 32 * 13, "laid", _write)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from crib_agents.neural.inputs.champion.beliefs import write_belief
 from crib_agents.neural.inputs.champion.choices import Group, record_of
-from crib_agents.neural.inputs.champion.pegging import write_belief
 from crib_agents.neural.inputs.champion.scores import (
     PEGGING_OUT,
     RACE,
@@ -80,7 +80,7 @@ def write_turns(lines: Array, tables: Array, turns: Array, logits: Array) -> Non
             4 - size(line.kept[OPPONENT]),
         )
         _write_turn(line, out)
-        write_belief(line, pool, tables[0], out)
+        write_belief(line, pool, False, tables[0], out)
         share = 0.0  # of the cards that it may hold, those that fit
         for rank in range(13):
             out.elsewhere[rank], logits[row, rank] = (4 - of_rank(pool, rank)) / 2, -math.inf
