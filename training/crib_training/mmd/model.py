@@ -68,8 +68,13 @@ class MixedPolicy(_Perceptrons):
             logits[rows[:, None], made.actions] = option_logits(prices, options)
         return logits[:, :ACTIONS]  # the last column took NO_OPTION
 
-    def agent(self) -> Agent:
-        return MixedAgent(to_arrays(self.weights), self.rules)
+    def agent(self, sharpness: float = 1.0) -> Agent:
+        weights = to_arrays(self.weights)
+        for name in weights:
+            phase, layer, _ = name.split(".")
+            if int(layer) == len(hidden_sizes(weights, phase)):  # the last, which gives the prices
+                weights[name] *= sharpness
+        return MixedAgent(weights, self.rules)
 
 
 class Critic(_Perceptrons):

@@ -45,6 +45,8 @@ class MMDSettings(Settings):
     """The share of that pull which is left at the end. It falls geometrically."""
     proximity: float = Field(default=1.0, ge=0, le=1000)
     """The pull towards the last round's policy, as a multiple of the magnet's."""
+    sharpness: float = Field(default=1.0, ge=1, le=1000)
+    """Multiplies the saved agent's logits, so that it mixes less than it did to explore."""
     clip: float = Field(default=0.2, gt=0)
     """PPO's limit on the change in a move's probability."""
     gamma: Share = 1.0
@@ -65,7 +67,9 @@ class MMDSettings(Settings):
         if self.envs * self.rollout > MAX_ROUND:
             raise CribError(f"envs times rollout may be at most {MAX_ROUND:,}.")
         if self.network is not None:
-            self.refuse_unused("the network is your own", "pegging_layers", "discard_layers")
+            self.refuse_unused(
+                "the network is your own", "pegging_layers", "discard_layers", "sharpness"
+            )
         if self.game_rules.pegging_only:
             self.refuse_unused("a pegging game has no discards", "discard_layers")
         if self.opponent is None:

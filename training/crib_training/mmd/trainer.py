@@ -159,4 +159,6 @@ class MMD(Learner):
         return {name: term.sum() / max(len(rows), 1) for name, term in terms.items()}
 
     def agent(self) -> Agent:
+        if isinstance(self.policy, MixedPolicy):
+            return self.policy.agent(self.settings.sharpness)
         return self.policy.agent()
