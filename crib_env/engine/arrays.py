@@ -1,5 +1,6 @@
 """The engine over arrays of games. Like all kernels, these trust their arguments."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -99,3 +100,8 @@ def stack_all(games: Array, deals: Array) -> None:
 def copied(games: Array) -> Array:
     """`games.copy()`, as bytes, which is several times faster."""
     return np.frombuffer(bytearray(games.tobytes()), games.dtype)
+
+
+def joined(arrays: Sequence[Array]) -> Array:
+    """`np.concatenate`, as bytes: NumPy copies records a field at a time."""
+    return np.concatenate([each.view(np.uint8) for each in arrays]).view(arrays[0].dtype)

@@ -7,7 +7,7 @@ import numpy as np
 
 from crib_agents.neural.inputs.mmd import NO_OPTION, forced_actions
 from crib_env import BatchEnv
-from crib_env.engine.arrays import take
+from crib_env.engine.arrays import joined, take
 from crib_env.engine.jit import Array
 from crib_training.gae import NO_DECISION, Advantages, advantages
 
@@ -44,7 +44,7 @@ def roll_out(
     The records hold every card, for a critic. A policy must read only `views_of` them.
     `settled` gives the moves that are not the player's to choose, and NO_OPTION for the rest.
     """
-    seats, decisions, outcomes = np.full((moves, env.num_envs), NO_DECISION), [], []
+    seats, seen, decisions, outcomes = np.full((moves, env.num_envs), NO_DECISION), [], [], []
     for move in range(moves):
         actions = settled(env.records)
         rows = np.flatnonzero(actions == NO_OPTION)
@@ -52,7 +52,8 @@ def roll_out(
         chosen, *notes = choose(games)
         actions[rows], seats[move, rows] = chosen, games["turn"]
         step = env.step(actions)
-        decisions.append((games, chosen, *notes))
+        seen.append(games)
+        decisions.append((chosen, *notes))
         outcomes.append((step.rewards, step.terminated))
-    games, chosen, *notes = map(np.concatenate, zip(*decisions, strict=True))
-    return Rollout(games, chosen, notes, seats, *map(np.stack, zip(*outcomes, strict=True)))
+    chosen, *notes = map(np.concatenate, zip(*decisions, strict=True))
+    return Rollout(joined(seen), chosen, notes, seats, *map(np.stack, zip(*outcomes, strict=True)))

@@ -14,13 +14,12 @@ from crib_agents.exact.layout import (
     Tree,
     choices_of,
     hands_that_lay,
-    joined,
     sequence_of,
 )
 from crib_agents.exact.sweeps import ForEach, clear_plan, spread
 from crib_agents.exact.tree import copies_laid, stand_in
 from crib_env.agent import Agent
-from crib_env.engine.arrays import take
+from crib_env.engine.arrays import joined, take
 from crib_env.engine.bits import cards_of_rank, lowest, rank_of
 from crib_env.engine.hidden import look
 from crib_env.engine.jit import Array, kernel

@@ -11,7 +11,6 @@ So whatever follows a card reads one unbroken stretch. An *ending* is a public p
 one card in each hand, where no choice is left.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -77,11 +76,6 @@ class Tree(NamedTuple):
     def zeros(self, seat: int, dtype: type = np.float32) -> Array:
         """One number for each of a seat's sequences."""
         return np.zeros(self.parts[-1].sequences[seat].stop, dtype)
-
-
-def joined(arrays: Sequence[Array]) -> Array:
-    """`np.concatenate`, as bytes: NumPy copies records a field at a time."""
-    return np.concatenate([each.view(np.uint8) for each in arrays]).view(arrays[0].dtype)
 
 
 @kernel

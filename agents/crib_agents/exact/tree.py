@@ -20,11 +20,10 @@ from crib_agents.exact.layout import (
     Part,
     Tree,
     ceiling_of,
-    joined,
     sequences_after,
 )
 from crib_env.cards import CardSet
-from crib_env.engine.arrays import new_games, take
+from crib_env.engine.arrays import joined, new_games, take
 from crib_env.engine.bits import lowest, rank_of, size
 from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.play import lay, pass_the_turn, playable

@@ -40,11 +40,12 @@ class _Perceptrons:
         }
 
     def _outputs(self, name: str, inputs: Array) -> torch.Tensor:
-        rows, size = inputs.shape
-        padded = torch.empty((rows + -rows % _ROWS, size), dtype=self.dtype, device=self.device)
-        padded[:rows], padded[rows:] = torch.from_numpy(inputs), 0
-        with torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16):
-            outputs: torch.Tensor = perceptron(self.weights, name, padded, TORCH)
+        (rows, size), tensor = inputs.shape, torch.from_numpy(inputs)
+        if halved := self.dtype == torch.bfloat16:
+            padded = torch.empty((rows + -rows % _ROWS, size), dtype=self.dtype, device=self.device)
+            padded[:rows], padded[rows:], tensor = tensor, 0, padded
+        with torch.autocast(self.device.type, torch.bfloat16, halved):
+            outputs: torch.Tensor = perceptron(self.weights, name, tensor.to(self.device), TORCH)
         return outputs[:rows].float()
 
 

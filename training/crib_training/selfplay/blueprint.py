@@ -3,7 +3,7 @@
 import numpy as np
 
 from crib_agents.exact.hands import CARDS, HANDS_FROM, MOST_HELD
-from crib_agents.exact.layout import DEALER, PONE, SEATS, Tree, joined, sequences_after
+from crib_agents.exact.layout import DEALER, PONE, SEATS, Tree, sequences_after
 from crib_agents.exact.smoothing import SmoothSolver
 from crib_agents.exact.sweeps import sharing
 from crib_agents.exact.tabular_agent import keys_of
@@ -11,7 +11,7 @@ from crib_agents.exact.tree import grow_tree
 from crib_agents.loading import load
 from crib_agents.neural.blueprint import MOST_LAID, STEPS_A_POINT, TOTALS, USUAL_TOTAL
 from crib_agents.neural.odds_tables import by_chance
-from crib_env.engine.arrays import act_all, new_games, take
+from crib_env.engine.arrays import act_all, joined, new_games, take
 from crib_env.engine.hidden import views_of
 from crib_env.engine.jit import Array, kernel
 from crib_env.engine.scoring import KEEPS, lay_points, ranks_index, rulebook
