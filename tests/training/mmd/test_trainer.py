@@ -63,6 +63,17 @@ def test_training_and_play_share_one_policy(rules):
         step = env.step(env.sample_actions())
 
 
+def test_sharpness_raises_the_saved_agents_chances_to_a_power():
+    seen = BatchEnv(64).reset(seed=0).observation
+    soft, sharp = (
+        load(train(MMDSettings(steps=1, sharpness=power, **QUICK), f"run{power}")).probabilities(
+            seen
+        )
+        for power in (1, 3)
+    )
+    np.testing.assert_allclose(sharp, soft**3 / (soft**3).sum(axis=1, keepdims=True), atol=1e-5)
+
+
 def test_the_critic_sees_cards_before_the_starter_only_to_foresee_and_moves_no_peg():
     def different(foreseen):
         inputs = critic_inputs(env.records, np.full(16, foreseen), Rules())
