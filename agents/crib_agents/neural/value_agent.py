@@ -31,7 +31,7 @@ TO_DISCARD, TO_PEG = -1, -2
 _PROVED_WORSE = 0.01  # points: the least by which a move is marked down once a proof rules it out
 # Far from home the network's endings are as good as solved ones, so time goes to those in which
 # someone is this near after the hands, and the network sees less than so many points in it.
-_NEAR_HOME, _CLEAR_CUT = 4, 1.0
+_NEAR_HOME, _CLEAR_CUT = 4, 0.5
 
 
 @kernel
@@ -59,6 +59,27 @@ def _worth_solving(views: Array, values: Array, tables: Array) -> Array:
         if is_ending(views[row]) and abs(values[row, 0] - values[row, 1]) < _CLEAR_CUT:
             wanted[row] = min(needs_after_hands(views[row], tables[0])) <= _NEAR_HOME
     return wanted
+
+
+@kernel
+def _favourites(cards: Array, values: Array) -> Array:
+    """(N, K): the cards that have the highest value, and NO_CARD for the others."""
+    found = np.full(cards.shape, NO_CARD)
+    for row in range(len(cards)):
+        best = max(values[row])
+        for option, value in enumerate(values[row]):
+            found[row, option] = cards[row, option] if value == best else NO_CARD
+    return found
+
+
+@kernel
+def _mark_down(values: Array, wrong: Array) -> None:
+    for row, option in np.ndindex(wrong.shape):
+        if wrong[row, option]:
+            best = -np.inf
+            for other, value in enumerate(values[row]):
+                best = best if wrong[row, other] else max(best, value)
+            values[row, option] = min(values[row, option], best - _PROVED_WORSE)
 
 
 @kernel
@@ -166,15 +187,11 @@ class ValueAgent(StoredAgent):
 
     def apply_proofs(self, phase: Phase, views: Array, options: Options) -> None:
         """Put each move that is provably wrong below the best that is not."""
-        values = options.values
         if phase is DISCARD:
             wrong = unsure_splits(views, self.rules.name)
         else:
-            favourites = np.where(values == values.max(axis=1)[:, None], options.actions, NO_CARD)
-            wrong = beaten(views, favourites, self.rules.name)
-        if wrong.any():
-            best = np.where(wrong, -np.inf, values).max(axis=1, keepdims=True)
-            np.minimum(values, best - _PROVED_WORSE, out=values, where=wrong)
+            wrong = beaten(views, _favourites(options.actions, options.values), self.rules.name)
+        _mark_down(options.values, wrong)
 
     def _judged(self, views: Array, actions: Array) -> Iterator[tuple[Array, Array, Options]]:
         """For each phase: the rows whose action is still open, their views, and their options."""

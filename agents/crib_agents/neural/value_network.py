@@ -158,7 +158,8 @@ class Networks:
         """For views that are all in one phase."""
         weights = self._pricings[phase.name]
         if self.foresees or phase is PEGGING:
-            return Options(*_OPTIONS[phase.name](views, views[phase.stage], self.odds, weights))
+            stages = views[phase.stage].copy()  # or Numba would compile again for a single view
+            return Options(*_OPTIONS[phase.name](views, stages, self.odds, weights))
         parts = []  # version 1 chooses among equal splits by rounding, so its sums keep their order
         for first in range(0, max(len(views), 1), _DENSE_AT_ONCE):
             choices = DESCRIBE[phase.name](views[first : first + _DENSE_AT_ONCE], self.odds)
@@ -173,7 +174,8 @@ class Networks:
         for first in range(0, len(lines), chunk):
             part = slice(first, first + chunk)
             turns = describe_turns(lines[part], self.odds)
-            ops = NUMPY._replace(affine=functools.partial(sparse_affine, lines["laid"][part]))
+            stages = lines["laid"][part].copy()
+            ops = NUMPY._replace(affine=functools.partial(sparse_affine, stages))
             logits[part] = reply_logits(self.weights, turns, ops)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         chances: Array = odds / odds.sum(axis=1, keepdims=True)
