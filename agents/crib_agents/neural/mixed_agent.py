@@ -10,8 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from crib_agents.neural.inputs.fields import numbers_in
-from crib_agents.neural.inputs.mmd import NO_OPTION, PHASES, describe, forced_actions
+from crib_agents.neural.inputs.mmd import NO_OPTION, PHASES, describe, forced_actions, input_sizes
 from crib_agents.neural.layers import (
     NUMPY,
     Shapes,
@@ -35,7 +34,7 @@ def mixed_shapes(hidden: Mapping[str, Sequence[int]], rules: Rules) -> Shapes:
     """The weights' shapes, from each phase's hidden layers."""
     shapes: Shapes = {}
     for phase in ["pegging"] if rules.pegging_only else PHASES:
-        position, option = map(numbers_in, PHASES[phase])
+        position, option = input_sizes(phase, rules)
         shapes |= layer_shapes(phase, [position, *hidden[phase], option])
     return shapes
 

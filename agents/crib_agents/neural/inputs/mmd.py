@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crib_agents.neural.inputs.fields import as_numbers, note_ranks, note_top
+from crib_agents.neural.inputs.fields import as_numbers, note_ranks, note_top, numbers_in
+from crib_agents.neural.inputs.larger_table import ROUND, SEATS, describe_larger_table
+from crib_agents.neural.inputs.pools import GUESSES, guess_pools
 from crib_env.cards import ACTIONS, DECK, FIRST_DISCARD, SPLITS, CardSet
 from crib_env.engine.arrays import discarding, take
 from crib_env.engine.bits import cards_of_rank, lowest, nth, rank_of, size, without_lowest
-from crib_env.engine.hidden import ME, ruled_out, unseen
+from crib_env.engine.hidden import ME
 from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.odds import (
     TRIPLES,
@@ -40,7 +42,6 @@ NO_OPTION = ACTIONS  # fills the places of a decision that has fewer options tha
 MOST_SEATS, MOST_SIDES = 4, 3
 _NEAR = 4, 8, 16, 32  # points from home: about a deal's pegging, a hand, half a deal, two deals
 NEED_SIZE = 1 + len(_NEAR)
-GUESSES = 3
 
 _F = np.float32
 PEGGING_POSITION = np.dtype(
@@ -62,7 +63,7 @@ CARD = np.dtype(
         ("rank", _F, 13),
         ("points", _F),  # what it scores now
         ("copies", _F),  # how many more of its rank we hold
-        # By each of the guesses in `_guess_pools`:
+        # By each of the guesses in `guess_pools`:
         ("reply_points", _F, GUESSES),  # what the next seat's cards would score in reply, added up
         ("reply_scores", _F, GUESSES),  # how many of those cards would score
         ("answer_points", _F, GUESSES),  # our best answers to those, added up
@@ -118,30 +119,6 @@ def _best_points(hand: CardSet, pile: int, count: int, book: Record) -> int:
 
 
 @kernel
-def _guess_pools(view: Record, seat: int, book: Record) -> tuple[CardSet, CardSet, CardSet]:
-    """The cards that a seat may hold. The network learns how far to trust each of three guesses.
-
-    The first assumes nothing, the second that the seat takes the most points that it can, and
-    the third that it also lays its highest card when the points are equal.
-    """
-    pile = count = better = higher = 0
-    for place in range(view.laid):
-        laid = rank_of(view.played[place])
-        if count + pips(laid) > MAX_COUNT:
-            pile = count = 0
-        if view.laid_by[place] == seat:
-            scored = lay_points(pile, count, laid, book)
-            for rank in range(13):
-                gain = lay_points(pile, count, rank, book) - scored
-                cards = cards_of_rank(rank) & fitting(count)
-                better |= cards * (gain > 0)
-                higher |= cards * (gain == 0 and rank > laid)
-        pile, count = onto(pile, laid), count + pips(laid)
-    pool = unseen(view) & ~ruled_out(view, seat)
-    return pool, pool & ~better, pool & ~better & ~higher
-
-
-@kernel
 def _describe_card(
     view: Record, rank: int, pools: tuple[CardSet, ...], held: int, book: Record, out: Record
 ) -> None:
@@ -173,7 +150,7 @@ def _describe_pegging(
     for row in range(len(views)):
         view, out, book = views[row], positions[row], books[0]
         following = left_of(view, ME)
-        pools = _guess_pools(view, following, book)
+        pools = guess_pools(view, following, book)
         note_ranks(view.hand[ME], out.hand)
         note_ranks(view.kept[ME] ^ view.hand[ME], out.own_laid)
         note_ranks(view.kept[following], out.next_laid)
@@ -203,10 +180,12 @@ def _describe_throw(
 ) -> None:
     out.mean_hand, out.mean_crib = hand, crib if side_of(view, view.dealer) == ME else -crib
     note_ranks(thrown, out.ranks)
-    starters, counts = DECK ^ view.hand[ME], book.show[ranks_index(view.hand[ME] ^ thrown)]
-    out.least_hand = counts.min() / 4
+    starters, keep = DECK ^ view.hand[ME], ranks_index(view.hand[ME] ^ thrown)
+    least, enough = book.show[keep, 0], 0
     for rank in range(13):
-        out.counts_out += (counts[rank] >= view.need[0]) * of_rank(starters, rank) / size(starters)
+        least = min(least, book.show[keep, rank])
+        enough += (book.show[keep, rank] >= view.need[0]) * of_rank(starters, rank)
+    out.least_hand, out.counts_out = least / 4, enough / size(starters)
     if size(thrown) == 2:
         low, high = rank_of(lowest(thrown)), rank_of(lowest(without_lowest(thrown)))
         out.fifteen = pips(low) + pips(high) == 15
@@ -268,7 +247,32 @@ def describe(views: Array, rules: Rules) -> Iterator[tuple[str, Array, Decisions
                 _describe_splits(own, books, crib_table(rules.scoring), options, actions)
             else:
                 _describe_singles(own, books, single_crib_table(rules.scoring), options, actions)
-        yield phase, rows, Decisions(as_numbers(positions), as_numbers(options), actions)
+        made = Decisions(as_numbers(positions), as_numbers(options), actions)
+        yield (
+            phase,
+            rows,
+            _with_larger_table(made, own, books) if _is_larger(phase, rules) else made,
+        )
+
+
+def _is_larger(phase: str, rules: Rules) -> bool:
+    return phase == "pegging" and rules.players > 2
+
+
+def _with_larger_table(made: Decisions, views: Array, books: Array) -> Decisions:
+    positions, options = np.zeros(len(views), SEATS), np.zeros(made.actions.shape, ROUND)
+    describe_larger_table(views, made.actions, books, positions, options)
+    return Decisions(
+        np.concatenate([made.position, as_numbers(positions)], axis=-1),
+        np.concatenate([made.options, as_numbers(options)], axis=-1),
+        made.actions,
+    )
+
+
+def input_sizes(phase: str, rules: Rules) -> tuple[int, int]:
+    """Of a position, and of an option."""
+    parts = [PHASES[phase], *[(SEATS, ROUND)] * _is_larger(phase, rules)]
+    return sum(numbers_in(own) for own, _ in parts), sum(numbers_in(own) for _, own in parts)
 
 
 @kernel
