@@ -91,7 +91,7 @@ def test_the_champion_has_its_own_weights_for_the_beginners_rules():
 def test_it_pickles_without_its_tables(seen):
     champion = load("champion")
     values, pickled = champion.values(seen), pickle.dumps(champion)
-    assert len(pickled) < 4e6
+    assert len(pickled) < 1.1 * sum(array.nbytes for array in champion.weights.values())
     np.testing.assert_equal(pickle.loads(pickled).values(seen), values)
 
 
