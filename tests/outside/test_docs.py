@@ -32,7 +32,7 @@ def commands(code):
         words = shlex.split(line, comments=True)
         small = [SMALL.get(before, word) for before, word in zip(["", *words], words, strict=False)]
         if "--config" in words:
-            small += ["--steps", "1"]
+            small += ["--steps", "1"] + ["--set", "blueprint=false"] * ("selfplay" in words)
         measures = "train" in words or ("exploit" in words and "pegging" not in line)
         yield small + ["--games", "4"] * measures
 
