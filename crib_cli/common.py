@@ -37,7 +37,7 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], left: int 
 
     from crib_env.errors import printable
 
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for place, heading in enumerate(headings):
         table.add_column(
             printable(heading), justify="left" if place < left else "right", overflow="fold"

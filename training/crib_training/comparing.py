@@ -89,7 +89,7 @@ class Comparison:
     def table(self) -> tuple[list[str], list[list[str]]]:
         """Headings and rows, as text."""
         shown = "{:.4f}".format if self.rules.pegging_only else "{:.2%}".format
-        score = _score_in_words(self.rules, self.opponent)
+        score = _score_in_words(self.rules, self.opponent).removesuffix(", in points")
         rows = [
             [
                 group.name + ("" if group.finished else " (unfinished)"),
