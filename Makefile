@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: run test lint docs test-all
@@ -18,21 +18,13 @@ lint: .venv/with-dev
 docs: .venv/with-dev
 	$(BIN)/python docs/reference.py site
 
-test-all: test .venv-lowest/ready .venv-outside/ready
+test-all: test .venv-outside/ready
 	$(BIN)/pytest -q -m heavy
-	.venv-lowest/bin/pytest -q -n logical --maxprocesses 4
 	.venv-outside/bin/pytest -q -m "not heavy" tests/env tests/outside/test_other_libraries.py
 
 .venv/with-%: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c constraints.txt -e '.[$*]'
-	touch $@
-
-# Every lower bound in pyproject.toml. Releases that old have wheels only up to Python 3.12.
-.venv-lowest/ready: pyproject.toml
-	$(PYTHON) -m venv .venv-lowest
-	$(PYTHON) tests/outside/lowest.py > .venv-lowest/constraints.txt
-	.venv-lowest/bin/pip install -q -c .venv-lowest/constraints.txt -e '.[dev]'
 	touch $@
 
 # RLlib pins an older Gymnasium.

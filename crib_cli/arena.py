@@ -36,7 +36,7 @@ Csv = Annotated[Path | None, Option(help="Write a row for each match to this fil
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the --report or --csv file.")]
 
 
-def say_match(result: "MatchResult") -> None:
+def say_match(result: MatchResult) -> None:
     from crib_agents.arena import summaries
     from crib_env.errors import printable
 
@@ -54,7 +54,7 @@ def say_match(result: "MatchResult") -> None:
         say(f"\n{result.review.caveat}")
 
 
-def _say_verdict(result: "MatchResult", even: float | None) -> None:
+def _say_verdict(result: MatchResult, even: float | None) -> None:
     from crib_agents.arena.measures import describe, scale_of
     from crib_agents.arena.stats import ERROR_RATE
 
@@ -65,7 +65,7 @@ def _say_verdict(result: "MatchResult", even: float | None) -> None:
     say("The intervals allow for stopping early.")
 
 
-def _say_tournament(results: "Tournament") -> None:
+def _say_tournament(results: Tournament) -> None:
     from crib_agents.arena import summaries
 
     say_table(*summaries.ratings_table(results))
@@ -75,7 +75,7 @@ def _say_tournament(results: "Tournament") -> None:
         say("\nWith three players, a third of the wins is par.")
 
 
-def _end_if_interrupted(results: "MatchResult | Tournament") -> None:
+def _end_if_interrupted(results: MatchResult | Tournament) -> None:
     if results.interrupted:
         print("Interrupted: this is the result so far.", file=sys.stderr)
         raise Exit(INTERRUPTED)

@@ -37,12 +37,12 @@ class ResultFiles(NamedTuple):
         if path.exists() and path.stat().st_size and not self.overwrite:
             raise CribError(f"{path} already exists. Choose another name, or give --overwrite.")
 
-    def write(self, results: "MatchResult | Tournament") -> None:
+    def write(self, results: MatchResult | Tournament) -> None:
         """Each whole or not at all, and the one even if the other fails."""
         from crib_agents.arena import reports
         from crib_agents.storage import drafted
 
-        def write(path: Path | None, render: "Callable[[MatchResult | Tournament], str]") -> None:
+        def write(path: Path | None, render: Callable[[MatchResult | Tournament], str]) -> None:
             if path:
                 self._check_one(path)  # another run may have taken the name meanwhile
                 with drafted(path) as draft:

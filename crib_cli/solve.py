@@ -41,7 +41,7 @@ def solve(
     try:
         with progress_bar("solving") as advance:
 
-            def show(done: float, so_far: int, curve: "list[Point]") -> None:
+            def show(done: float, so_far: int, curve: list[Point]) -> None:
                 latest = f", exploitability {curve[-1].exploitability:.2g}" if curve else ""
                 advance(done, f"iteration {so_far:,}{latest}")
 
@@ -80,7 +80,7 @@ def solve(
     say(printable(f"Checkpoint:  {checkpoint} (only --resume needs it)"))
 
 
-def _draw(curve: "Sequence[Point]", game: str, path: Path) -> None:
+def _draw(curve: Sequence[Point], game: str, path: Path) -> None:
     from matplotlib.figure import Figure
 
     from crib_agents.storage import drafted
@@ -102,7 +102,7 @@ def _draw(curve: "Sequence[Point]", game: str, path: Path) -> None:
         figure.savefig(draft, format="png", dpi=120)
 
 
-def say_exploitability(agent: "Agent", as_json: bool) -> None:
+def say_exploitability(agent: Agent, as_json: bool) -> None:
     """What `crib exploit` prints for an agent that is seated at a pegging game."""
     from crib_agents import exploitability
     from crib_env.errors import printable

@@ -62,7 +62,7 @@ def _names(cards: Sequence[int], with_suits: bool) -> list[str]:
     return [name if with_suits else name[0] for name in card_names(cards).split()]
 
 
-def _as_json(advice: "Advice") -> dict[str, Any]:
+def _as_json(advice: Advice) -> dict[str, Any]:
     return advice._asdict() | {"cards": _names(advice.cards, advice.with_suits)}
 
 
@@ -110,7 +110,7 @@ def hint(
         say(NO_SUITS)
 
 
-def _recorded(path: Path | None, number: int) -> "tuple[Game, list[str], int | None]":
+def _recorded(path: Path | None, number: int) -> tuple[Game, list[str], int | None]:
     """A game, what to call its seats, and the seat of the person who played it, if one did."""
     from crib_cli.play.saved import latest_file, person_in
     from crib_env import read_record

@@ -55,7 +55,7 @@ def settings_layers(
     )
 
 
-def run_training(settings: "Settings", folder: Path, resume: bool) -> Path:
+def run_training(settings: Settings, folder: Path, resume: bool) -> Path:
     from crib_env.errors import printable
     from crib_training.checkpoints import CHECKPOINT
     from crib_training.run import Progress, train
@@ -85,7 +85,7 @@ def run_training(settings: "Settings", folder: Path, resume: bool) -> Path:
     return agent
 
 
-def _say_matches(results: "list[MatchResult]") -> None:
+def _say_matches(results: list[MatchResult]) -> None:
     headings = ["against", "games", "wins (95% interval)", "margin"]
     rows = [[r.b.name, f"{r.games:,}", r.summary, f"{r.margin:+.1f}"] for r in results]
     if results[0].rules.pegging_only:  # which nobody wins

@@ -44,7 +44,7 @@ class Agent:
     last: Array | None = None  # if so, those flags for the views that it is being asked about
     may_hang = True  # it runs a user's code, so arenas time it, seed it and copy it
     fingerprint: str | None = None  # from `load`: it changes if the file behind a name does
-    remake: "Callable[[Rules], Agent] | None" = None  # for a name with other weights by the rules
+    remake: Callable[[Rules], Agent] | None = None  # for a name with other weights by the rules
 
     def __init__(self, rules: RulesLike = "standard") -> None:
         self.rules = as_rules(rules)
@@ -78,7 +78,7 @@ class Agent:
             return f"it was trained for {own}"
         return None
 
-    def under(self, rules: Rules) -> "Agent":
+    def under(self, rules: Rules) -> Agent:
         """This agent, seated under some rules. It refuses those that it cannot play."""
         if self.remake and not _alike(rules, self.rules):
             remade = self.remake(rules)
@@ -96,7 +96,7 @@ class Agent:
         twin.rules = rules
         return twin
 
-    def separate(self) -> "Agent":
+    def separate(self) -> Agent:
         """The same player, sharing nothing with this one in which it could remember cards."""
         return separate_copy(self) if self.may_hang else self
 
@@ -150,7 +150,7 @@ class Agent:
         answer = chances[0] if single else chances
         return answer if state is None else (answer, state)
 
-    def _seated_for(self, observation: Any) -> "Agent":
+    def _seated_for(self, observation: Any) -> Agent:
         """A view knows its rules, and an observation may hold the last deal."""
         if views := _as_views(observation):
             return self.under(views[0].rules).shown(None)
@@ -162,7 +162,7 @@ class Agent:
             return self.shown(None)
         return self.shown(flat[:, Observer(self.rules, False).size - sizes[0] :].astype(np.int8))
 
-    def shown(self, last: Array | None) -> "Agent":
+    def shown(self, last: Array | None) -> Agent:
         """This agent, for one call, with the last deal's flags if it reads them."""
         if not self.last_deal:
             return self

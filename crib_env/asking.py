@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,10 +18,8 @@ from crib_env.view import View
 if TYPE_CHECKING:
     from crib_env.agent import Agent
 
-Answer = TypeVar("Answer")
 
-
-def blaming(agent: "Agent", views: Array, ask: Callable[[], Answer]) -> Answer:
+def blaming[Answer](agent: Agent, views: Array, ask: Callable[[], Answer]) -> Answer:
     """Ask an agent about some views. Any failure names the agent and the position."""
     outer_call = CURRENT_CALL.began
     CURRENT_CALL.began = time.monotonic() if agent.may_hang else None
@@ -46,7 +44,7 @@ def blaming(agent: "Agent", views: Array, ask: Callable[[], Answer]) -> Answer:
 
 
 def ask_actions(
-    agent: "Agent", views: Array, state: State, rng: np.random.Generator
+    agent: Agent, views: Array, state: State, rng: np.random.Generator
 ) -> tuple[Array, State]:
     """An agent's actions, proved legal so that they may reach the engine, and its new state."""
 
@@ -59,7 +57,7 @@ def ask_actions(
     return blaming(agent, views, ask) if len(views) else (np.empty(0, np.int64), state)
 
 
-def ask_probabilities(agent: "Agent", views: Array, state: State) -> tuple[Array, State]:
+def ask_probabilities(agent: Agent, views: Array, state: State) -> tuple[Array, State]:
     """An agent's probabilities, (N, 67) float64 and proved sound, and its new state."""
 
     def ask() -> tuple[Array, State]:

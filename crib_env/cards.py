@@ -2,10 +2,9 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
-Card: TypeAlias = int  # 4 * rank + suit
-CardSet: TypeAlias = int  # bit `card` is set for each card in it
+type Card = int  # 4 * rank + suit
+type CardSet = int  # bit `card` is set for each card in it
 
 RANKS = "A23456789TJQK"
 SUITS = "CDHS"

@@ -69,7 +69,7 @@ class Count(NamedTuple):
         totals = itertools.accumulate(item.points for item in self.items)
         return [item.aloud(total) for item, total in zip(self.items, totals, strict=True)]
 
-    def without_suits(self) -> "Count":
+    def without_suits(self) -> Count:
         """With any flush and nobs left out."""
         return _count([item for item in self.items if item.kind not in ("flush", "nobs")])
 

@@ -96,7 +96,7 @@ class Game:
         self._begin(opening.start(np.array([as_seed(seed)])), rules, opening.deals)
 
     @classmethod
-    def from_records(cls, records: Array, rules: Rules, deals: Array = NO_DEALS) -> "Game":
+    def from_records(cls, records: Array, rules: Rules, deals: Array = NO_DEALS) -> Game:
         """Around an engine array of one game. Its history begins here."""
         game = cls.__new__(cls)
         game._begin(records, rules, deals)
@@ -184,7 +184,7 @@ class Game:
         seat = whole_number("seat", seat, 0, self.rules.players - 1)
         return View(views_of(self.records, _ONLY_ROW, seat), self.rules, seat)
 
-    def copy(self) -> "Game":
+    def copy(self) -> Game:
         """A game that goes its own way from here."""
         twin = Game.__new__(Game)
         twin.__dict__.update(self.__dict__)
@@ -193,11 +193,11 @@ class Game:
 
     __copy__ = copy
 
-    def rewound(self) -> "Game":
+    def rewound(self) -> Game:
         """This game as it stood before the first move of its history."""
         return Game.from_records(copied(self._first), self.rules, self.fixed_deals)
 
-    def replay(self) -> Iterator[tuple["Game", int]]:
+    def replay(self) -> Iterator[tuple[Game, int]]:
         """Each earlier position, with the action that was taken in it."""
         game = self.rewound()
         for action in self.history:

@@ -4,14 +4,13 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
 from crib_env.cards import NAMES, RANKS, SUITS, Card, card_names
 from crib_env.errors import BadCard
 
-Cards: TypeAlias = str | int | Iterable[str | int]  # whatever `parse_cards` takes
+type Cards = str | int | Iterable[str | int]  # whatever `parse_cards` takes
 
 MAX_TEXT = 1000
 _IDS = {name: card for card, name in enumerate(NAMES)}

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from crib_env.notation import Cards, parse_cards
 from crib_env.rules import Rules
 
 # Each deal is each seat's cards, then with three players the crib's card, then any starter.
-Deals: TypeAlias = Iterable[Sequence[Cards]]
+type Deals = Iterable[Sequence[Cards]]
 MAX_DEALS = 1000
 NO_DEALS = np.zeros((0, 3), np.int64)
 _OPTIONS = "dealer", "scores", "deals"
@@ -75,7 +75,7 @@ class Opening(NamedTuple):
     @classmethod
     def of(
         cls, rules: Rules, dealer: int | None = None, scores: Any = None, deals: Deals | None = ()
-    ) -> "Opening":
+    ) -> Opening:
         if not isinstance(deals, Iterable | None):
             raise CribError(f"deals must be a list, not {deals!r}.")
         given = islice(() if deals is None else deals, MAX_DEALS + 1)
@@ -89,7 +89,7 @@ class Opening(NamedTuple):
         return cls(rules, first, needs_at(scores, rules), rows)
 
     @classmethod
-    def from_options(cls, rules: Rules, options: Mapping[str, Any] | None) -> "Opening":
+    def from_options(cls, rules: Rules, options: Mapping[str, Any] | None) -> Opening:
         """From `reset(options=...)`."""
         if not isinstance(options, Mapping | None):
             raise CribError(f"reset's options must be a dict, not {options!r}.")

@@ -136,7 +136,7 @@ def _lots(rules: Rules) -> list[int]:
 class CribbageState(pyspiel.State):  # type: ignore[misc]
     """A position. Its `observation_tensor` is what this package's agents take."""
 
-    def __init__(self, game: "CribbageGame") -> None:
+    def __init__(self, game: CribbageGame) -> None:
         super().__init__(game)
         self.rules = rules = game.rules
         self.earlier: tuple[tuple[str, ...], ...] = ()  # each finished deal, from `describe_show`
@@ -224,7 +224,7 @@ class CribbageState(pyspiel.State):  # type: ignore[misc]
         verb = "Throw" if rules.thrown == 1 and self.records["starter"][0] == NO_CARD else "Lay"
         return f"{verb} {RANKS[rank_of(action)] if rules.pegging_only else NAMES[action]}"
 
-    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "CribbageState":
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> CribbageState:
         """A state whose history, too, holds none of the true hidden cards."""
         if self._player < 0:
             raise CribError("only a state in which a player is to move can be resampled.")

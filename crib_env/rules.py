@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from crib_env.errors import CribError, one_of, unknown, whole_number
 
@@ -61,7 +61,7 @@ class Rules:
         self.__dict__.update(name=name, target=target, players=players)
 
     @classmethod
-    def from_json(cls, found: Any) -> "Rules":
+    def from_json(cls, found: Any) -> Rules:
         """The rules that `as_json` wrote. A missing key takes its default."""
         if not isinstance(found, Mapping):
             raise CribError(f'rules are an object such as {{"name": "standard"}}, not {found!r}.')
@@ -147,7 +147,7 @@ class Rules:
 
 
 _BY_NAME = [Rules(name) for name in RULE_SETS]
-RulesLike: TypeAlias = Rules | str
+type RulesLike = Rules | str
 
 
 def as_rules(rules: RulesLike, players: int | None = None) -> Rules:

@@ -126,7 +126,7 @@ class GameBatch:
         self._deals = deals or _Deals(records["deal"].copy(), np.zeros(len(records), int), NO_DEALS)
 
     @classmethod
-    def of(cls, games: Iterable[Game]) -> "GameBatch":
+    def of(cls, games: Iterable[Game]) -> GameBatch:
         """Copies of some games."""
         games = list(games)
         if len({game.rules for game in games}) != 1:
@@ -148,7 +148,7 @@ class GameBatch:
         fixed = self._deals.fixed[first : first + records["stacked"][0]]
         return Game.from_records(records, self.rules, fixed)
 
-    def copy(self, times: int = 1) -> "GameBatch":
+    def copy(self, times: int = 1) -> GameBatch:
         """With each game so many times running."""
         times = whole_number("times", times, 1, MAX_GAMES // len(self))
         rows = np.arange(len(self)).repeat(times)
@@ -179,7 +179,7 @@ class GameBatch:
         keys: list[bytes] = self._movers_views().view(f"V{self.records.itemsize}").tolist()
         return keys
 
-    def determinize(self, seed: int | None = None) -> "GameBatch":
+    def determinize(self, seed: int | None = None) -> GameBatch:
         """Each game, with all that its seat to move cannot see drawn again."""
         games = self._movers_views()
         _sample_all(games, self.turn, as_seed(seed))

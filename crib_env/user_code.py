@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
@@ -17,8 +17,7 @@ from crib_env.errors import AgentFailure
 
 # What an agent remembers: an array, tensor or list whose first axis is the games, or a tuple or
 # dict of those. None is no memory.
-State: TypeAlias = Any
-Thing = TypeVar("Thing")
+type State = Any
 DEFAULT_TIMEOUT = 60.0  # seconds, for one call of a function or request to a program
 _SPARE = np.random.MT19937()  # swapping NumPy's generator is much quicker than saving its state
 
@@ -70,7 +69,7 @@ def global_generators_seeded(seed: int) -> Iterator[None]:
             torch.default_generator.set_state(torchs)
 
 
-def separate_copy(thing: Thing) -> Thing:
+def separate_copy[Thing](thing: Thing) -> Thing:
     """A deep copy, which shares only the attributes that have no copy, such as a connection."""
     with contextlib.suppress(Exception):  # each library refuses with an error of its own
         return copy.deepcopy(thing)

@@ -52,7 +52,7 @@ class View:
         dealer_seat: int | None = None,
         laid_by: Sequence[int] | None = None,
         rules: RulesLike = "standard",
-    ) -> "View":
+    ) -> View:
         """A decision from plain facts. One that no deal leads to is refused, with the cause.
 
         Args:
@@ -73,7 +73,7 @@ class View:
         return cls(decision(rules, *parts), rules)
 
     @classmethod
-    def from_json(cls, view: Mapping[str, Any], rules: RulesLike = "standard") -> "View":
+    def from_json(cls, view: Mapping[str, Any], rules: RulesLike = "standard") -> View:
         """A decision from the bot protocol, whose keys are those of `of`.
 
         `count`, `pile` and `legal` may be left out, and are refused if they contradict the rest.

@@ -14,7 +14,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: .ci/run
       - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
         run: |

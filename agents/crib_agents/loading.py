@@ -9,7 +9,7 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from crib_agents.agent_files import read_agent
 from crib_agents.built_in import MAKERS, built_in, is_built_in
@@ -23,7 +23,7 @@ from crib_env.agent import Agent, FunctionAgent
 from crib_env.errors import BadFile, CribError, unknown
 from crib_env.rules import Rules, RulesLike, as_rules
 
-AgentLike: TypeAlias = Any  # a name, a path, an agent, a class, or a policy of the user's own
+type AgentLike = Any  # a name, a path, an agent, a class, or a policy of the user's own
 
 # By suffix. A file that knows its own rules has no use for those that it is given.
 READERS: dict[str, Callable[[Path, Rules], Agent]] = {

@@ -99,7 +99,7 @@ class ProgramAgent(Agent):
         line = self._program.ask(json.dumps(request).encode() + b"\n", timeout)
         try:
             answer = dict(json.loads(line))
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             answer = {}
         for key in wanted, "moves", "probabilities":
             if isinstance(given := answer.get(key), list):

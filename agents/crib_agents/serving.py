@@ -97,7 +97,7 @@ def _answer(
     agent = agent_for(rules)
     records, _ = agent.read(views)
     actions = checked_actions(agent, records, rng).tolist()
-    answer: dict[str, Any] = {"moves": list(map(_move, views, actions))}
+    answer: dict[str, Any] = {"moves": list(map(_move, views, actions, strict=True))}
     if wants_chances and agent.states_probabilities:
         table = checked_probabilities(agent, records).tolist()
         answer["probabilities"] = [

@@ -8,7 +8,7 @@ import shutil
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -16,7 +16,7 @@ import safetensors.numpy
 from crib_env.engine.jit import Array
 from crib_env.errors import BadFile
 
-Kind: TypeAlias = Literal["agent", "checkpoint", "table"]
+type Kind = Literal["agent", "checkpoint", "table"]
 VERSIONS: dict[Kind, int] = {"agent": 2, "checkpoint": 2, "table": 1}
 AGENT_FILE = "agent.safetensors"
 ONNX_FILE = "agent.onnx"  # in its place, in a run that trains a network of the user's own
@@ -31,7 +31,7 @@ class Contents(NamedTuple):
 
 
 # From a format version to the step that turns it into the next. Without a step, nothing changed.
-Migrations: TypeAlias = Mapping[int, Callable[[Contents], Contents]]
+type Migrations = Mapping[int, Callable[[Contents], Contents]]
 
 
 def migrated(contents: Contents, migrations: Migrations) -> Contents:

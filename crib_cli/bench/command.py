@@ -20,7 +20,7 @@ def bench(
     from crib_cli.bench import agents, engine, exact, start, timing
     from crib_env.errors import CribError, needs_extra, one_of
 
-    def training(seconds: float) -> "list[timing.Figure]":
+    def training(seconds: float) -> list[timing.Figure]:
         with needs_extra("train", "training"):
             from crib_cli.bench.training import training
 

@@ -76,7 +76,7 @@ def play(
             _say_goodbye(sitting)
 
 
-def _check_unchanged(game: "Game", **options: object) -> None:
+def _check_unchanged(game: Game, **options: object) -> None:
     """A game goes on as it began, so an option may only repeat what its record says."""
     from crib_env import CribError
 
@@ -89,7 +89,7 @@ def _check_unchanged(game: "Game", **options: object) -> None:
 
 
 def _agents_by_seat(
-    rules: "Rules", opponent: str | None, partner: str | None, recorded: tuple[str, ...]
+    rules: Rules, opponent: str | None, partner: str | None, recorded: tuple[str, ...]
 ) -> list[str]:
     """For the seats after the person's: those named, or else a resumed game's own."""
     from crib_agents.loading import may_run_code
@@ -110,7 +110,7 @@ def _agents_by_seat(
     return names
 
 
-def _say_goodbye(sitting: "Sitting") -> None:
+def _say_goodbye(sitting: Sitting) -> None:
     from crib_agents.loading import may_run_code
     from crib_env.errors import printable
 

@@ -1,7 +1,7 @@
 """Sets of cards as bit masks, and the counter-based generator that draws from them."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -9,21 +9,19 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, register_jitable, type_callable
 
 from crib_env.cards import ACES, CLUBS, CardSet
-from crib_env.engine.jit import Array, Function, kernel
-
-Ids = TypeVar("Ids", int, Array)
+from crib_env.engine.jit import Array, kernel
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _SCRAMBLE = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
-def _anywhere(function: Function) -> Function:
+def _anywhere[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that kernels can call, and that stays plain Python for everyone else."""
     register_jitable(function)
     return function
 
 
-def _instruction(emit: Any) -> Callable[[Function], Function]:
+def _instruction[Function: Callable[..., Any]](emit: Any) -> Callable[[Function], Function]:
     """In kernels, make a function of a mask one processor instruction."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -38,13 +36,13 @@ def _instruction(emit: Any) -> Callable[[Function], Function]:
 
 
 @_anywhere
-def rank_of(card: Ids) -> Ids:
+def rank_of[Ids: (int, Array)](card: Ids) -> Ids:
     """From 0 for an ace to 12 for a king, of one card or an array of them."""
     return card >> 2
 
 
 @_anywhere
-def suit_of(card: Ids) -> Ids:
+def suit_of[Ids: (int, Array)](card: Ids) -> Ids:
     """From 0 for clubs to 3 for spades, of one card or an array of them."""
     return card & 3
 

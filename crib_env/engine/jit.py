@@ -1,7 +1,7 @@
 """The one decorator that compiles kernels."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from crib_env.engine.interpreted import interpreted
 from crib_env.engine.kernel_cache import KernelCache
 
-Array: TypeAlias = NDArray[Any]
-Record: TypeAlias = Any  # one element of a structured array, read by field name
-Function = TypeVar("Function", bound=Callable[..., Any])
+type Array = NDArray[Any]
+type Record = Any  # one element of a structured array, read by field name
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 
@@ -22,7 +21,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True, "no_cfun
 each_row, scratch = range, np.empty
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile on first use, and keep the result on disk until something that it uses changes.
 
     Kernels check nothing: validate before calling one. With `NUMBA_DISABLE_JIT=1` they run as
@@ -38,6 +37,6 @@ def kernel(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
-def reordering_kernel(function: Function) -> Function:
+def reordering_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel whose sums may be taken in any order, and so many terms at once."""
     return kernel(function, fastmath={"reassoc", "contract"})

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -108,7 +109,7 @@ class BatchEnv:
         )
         shares = min(whole_number("threads", threads, 1, 1024), max(num_envs // _LEAST_SHARE, 1))
         edges = [self.num_envs * share // shares for share in range(shares + 1)]
-        self._parts = list(map(slice, edges, edges[1:]))
+        self._parts = [slice(*ends) for ends in pairwise(edges)]
         self._games: Array | None = None
         self.winners = np.full(self.num_envs, NOBODY, np.int8)
         self._last_deals = self.options.last_deals(self.num_envs)

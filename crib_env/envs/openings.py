@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from crib_env.envs.options import Options, next_seed
 from crib_env.errors import CribError
 from crib_env.opening import Opening
 
-ResetOptions: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, Any] | None] | None
+type ResetOptions = Mapping[str, Any] | Sequence[Mapping[str, Any] | None] | None
 
 
 @kernel

@@ -53,7 +53,7 @@ class Pool:
         self._first[rows], self._choices[rows], self.drawn[rows] = first, len(entries), first
         # Keep only the lineups that some game can still draw.
         starts, examples = np.unique(self._first, return_index=True)
-        ranges = map(range, starts, starts + self._choices[examples])
+        ranges = map(range, starts, starts + self._choices[examples], strict=True)
         self.lineups = {number: self.lineups[number] for each in ranges for number in each}
 
     def _seated(self, entry: Any) -> dict[int, Memory]:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import gymnasium
 from pettingzoo import ParallelEnv
@@ -12,7 +12,7 @@ from crib_env.envs.aec import CribbageEnv
 from crib_env.errors import CribError, one_of
 from crib_env.game import Game
 
-ByAgent: TypeAlias = dict[str, Any]
+type ByAgent = dict[str, Any]
 
 
 class ParallelCribbageEnv(ParallelEnv):  # type: ignore[misc]

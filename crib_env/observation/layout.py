@@ -7,7 +7,7 @@ each take a flag for every seat but the last, so with two players the one flag m
 import functools
 import itertools
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Field(NamedTuple):
     meaning: str
 
 
-Fields: TypeAlias = tuple[Field, ...]
+type Fields = tuple[Field, ...]
 
 
 def _played_size(players: int) -> int:

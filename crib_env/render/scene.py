@@ -73,13 +73,13 @@ class Scene(NamedTuple):
             return None
         return score_hand(self.showing.cards, self.starter, self.showing.kind == "crib", self.rules)
 
-    def swept(self) -> "Scene":
+    def swept(self) -> Scene:
         """With a finished pile turned over, ready for the next lead."""
         if not self.pile_done or self.ending:
             return self
         return self._replace(pile_start=len(self.played), pile_done=False)
 
-    def after(self, event: Event) -> "Scene":
+    def after(self, event: Event) -> Scene:
         kind, seat, cards = event.kind, event.seat, event.cards
         pegs = list(self.pegs)
         if event.points:  # the rear peg jumps the front one
@@ -112,17 +112,17 @@ class Scene(NamedTuple):
                 return scene._replace(crib=cards)
         return scene
 
-    def _dealt(self, dealer: int, cards: Hand) -> "Scene":
+    def _dealt(self, dealer: int, cards: Hand) -> Scene:
         each, players = self.rules.dealt, self.rules.players
         hands = tuple(cards[each * seat : each * (seat + 1)] for seat in range(players))
         fresh = Scene(self.rules, self.pegs, dealer, hands, crib=cards[each * players :])
         return fresh._replace(moves=self.moves, event=self.event, last_score=self.last_score)
 
-    def _without(self, cards: Hand) -> "Scene":
+    def _without(self, cards: Hand) -> Scene:
         hands = (tuple(card for card in hand if card not in cards) for hand in self.hands)
         return self._replace(hands=tuple(hands))
 
-    def seen_by(self, seat: int | None) -> "Scene":
+    def seen_by(self, seat: int | None) -> Scene:
         """With the cards that a seat cannot see turned face down. None sees everything."""
         if seat is None:
             return self

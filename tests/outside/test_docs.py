@@ -18,7 +18,7 @@ from playing import ROOT, run
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 SMALL = {"--minutes": "0.002", "--games": "4", "--deals": "1", "--jobs": "1"}
-SLOW = "make", "pip", "python3", "torchrun", ".", "python"
+SLOW = "make", "pip", "python3.14", "torchrun", ".", "python"
 
 
 def blocks(page):

@@ -1,7 +1,7 @@
 """Checkpoints: what they hold, how older ones are read, and which runs may resume from them."""
 
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from crib_agents.loading import may_run_code
 from crib_agents.storage import Contents, migrated, read_arrays, write_arrays
@@ -11,7 +11,7 @@ from crib_training.settings import Settings, State, settings_class
 CHECKPOINT = "checkpoint.safetensors"
 FREE_TO_CHANGE = "checkpoint_seconds", "device", "keep_checkpoints"  # no result depends on them
 
-Point: TypeAlias = dict[str, float]  # of the curve: a position, its score and its metrics, by name
+type Point = dict[str, float]  # of the curve: a position, its score and its metrics, by name
 
 
 class Position(NamedTuple):

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from crib_training.learner import Learner
 from crib_training.settings import Settings, State
 from crib_training.workers import Workers, on_leader
 
-Callback: TypeAlias = Callable[[Point, Agent], Mapping[str, float] | None]
+type Callback = Callable[[Point, Agent], Mapping[str, float] | None]
 # A long run saves only so many times, but never leaves more than so many seconds unsaved.
 _MOST_CHECKPOINTS, _LONGEST_WAIT = 200, 300
 

@@ -8,7 +8,7 @@ import os
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import pydantic
 from pydantic import Field
@@ -34,7 +34,7 @@ def _in_words(given: Any) -> str:
     return f"<from Python: {name}>"
 
 
-State: TypeAlias = dict[str, Array]  # the arrays of a checkpoint, by name
+type State = dict[str, Array]  # the arrays of a checkpoint, by name
 AgentSetting = Annotated[Any, pydantic.PlainSerializer(_in_words, when_used="unless-none")]
 NetworkSetting = AgentSetting  # "file.py:Net", or from Python a class or a module
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -91,7 +91,7 @@ class Settings(pydantic.BaseModel):
             name = str(fault["loc"][0])
             raise CribError(f"{name} cannot be {values.get(name)!r}. {fault['msg']}.") from None
 
-    def learner(self, workers: "Workers", saved: State | None = None) -> "Learner":
+    def learner(self, workers: Workers, saved: State | None = None) -> Learner:
         """The method's learner, ready for its first round.
 
         A run that resumes passes the checkpoint's arrays as `saved`, and then calls `restore`
@@ -181,7 +181,7 @@ def parse_overrides(overrides: Iterable[str]) -> dict[str, Any]:
             raise CribError(f"write a setting as name=value, not {override!r}.")
         try:
             values[name] = tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             values[name] = text
     return values
 

@@ -4,7 +4,7 @@ import atexit
 import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import joblib
 import threadpoolctl
@@ -12,8 +12,6 @@ import torch
 import torch.distributed as distributed
 
 from crib_env.errors import CribError
-
-Result = TypeVar("Result")
 
 
 def _join_processes() -> bool:
@@ -26,7 +24,7 @@ def _join_processes() -> bool:
     return True
 
 
-def on_leader(job: Callable[[], Result]) -> Result:
+def on_leader[Result](job: Callable[[], Result]) -> Result:
     """Do a job in the first process alone, and give its result or its error in all of them.
 
     So they act on one clock and one checkpoint, and need no shared disk.
@@ -63,7 +61,7 @@ class Workers:
             cause = str(error).splitlines()[0]
             raise CribError(f"cannot use the device {device!r}: {cause}") from None
 
-    def __enter__(self) -> "Workers":
+    def __enter__(self) -> Workers:
         self._torch_threads = torch.get_num_threads()
         torch.set_num_threads(1)  # a thread for each part of the batch beats threads in each layer
         self._blas_limit = threadpoolctl.threadpool_limits(1, "blas")  # for opponents in NumPy
@@ -82,7 +80,7 @@ class Workers:
         torch.set_num_threads(1)
         torch.set_flush_denormal(True)  # decayed weights would otherwise slow every product
 
-    def map(self, job: Callable[..., Result], *shares: Iterable[Any]) -> list[Result]:
+    def map[Result](self, job: Callable[..., Result], *shares: Iterable[Any]) -> list[Result]:
         return list(self._pool.map(job, *shares))
 
     def mean(self, tensors: list[torch.Tensor]) -> torch.Tensor:

@@ -74,7 +74,7 @@ class Tally:
     def sets(self) -> int:
         return self.totals["margin"].total()
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         total = copy.copy(self)
         total.totals = {key: self.totals[key] + other.totals[key] for key in MEASURES}
         total.by_side = {key: self.by_side[key] + other.by_side[key] for key in MEASURES}

@@ -29,7 +29,7 @@ class Entrant:
         self.copies = [loaded] if self.recipe else []
 
     @classmethod
-    def of(cls, agent: AgentLike, rules: Rules) -> "Entrant":
+    def of(cls, agent: AgentLike, rules: Rules) -> Entrant:
         return agent if isinstance(agent, cls) else cls(agent, rules)
 
     def _new_copy(self) -> Agent:

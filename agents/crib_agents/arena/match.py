@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO
 
 from crib_agents.arena.block import Tally, Terms
 from crib_agents.arena.entrant import Entrant
@@ -23,7 +23,7 @@ from crib_env.rules import Rules, RulesLike, as_rules
 
 MAX_MATCH = 10**10
 MAX_JOBS = 4096
-RecordTo: TypeAlias = str | os.PathLike[str] | IO[str] | None
+type RecordTo = str | os.PathLike[str] | IO[str] | None
 
 
 def match(

@@ -70,7 +70,7 @@ class MatchResult:
         seconds: float,
         stopped: bool,
         **rest: Any,
-    ) -> "MatchResult":
+    ) -> MatchResult:
         """`stopped` is whether play may have ended because of how it stood."""
         rules, sets = terms.rules, tally.sets
         games, full_game = sets * rules.sides, not rules.pegging_only

@@ -114,7 +114,7 @@ class Reviewer:
             move = CostlyMove(float(costs[row]), game, made, best, view.as_json())
             self.costliest = _costliest([*self.costliest, move])
 
-    def __add__(self, other: "Reviewer") -> "Reviewer":
+    def __add__(self, other: Reviewer) -> Reviewer:
         total = Reviewer(self.rules, self.only)
         total.costs, total.moves = self.costs + other.costs, self.moves + other.moves
         total.mistakes = self.mistakes + other.mistakes

@@ -10,7 +10,7 @@ import time
 import warnings
 from collections.abc import Generator, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import threadpoolctl
 
@@ -23,7 +23,7 @@ from crib_env.errors import AgentFailure, CribError
 
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 64, 2048  # sets; fixed, so that `jobs` cannot change a result
 _WAVE_SECONDS = 4.0
-Outcome: TypeAlias = tuple[Tally, str]  # a block's tally and records
+type Outcome = tuple[Tally, str]  # a block's tally and records
 
 _libraries = functools.cache(threadpoolctl.ThreadpoolController)  # finding them is slow
 
@@ -70,7 +70,7 @@ def _blocks(sets: int) -> Iterator[range]:
         first += size
 
 
-def play_here(lineup: Lineup, terms: Terms, sets: int) -> Generator[Outcome, None, None]:
+def play_here(lineup: Lineup, terms: Terms, sets: int) -> Generator[Outcome]:
     with lineup.seated(terms) as tables:
         for block in _blocks(sets):
             yield play_block(tables, terms, block)
@@ -93,9 +93,7 @@ def _play_task(lineup: Lineup, terms: Terms, blocks: list[range]) -> list[Outcom
     return outcomes
 
 
-def play_in_parallel(
-    lineup: Lineup, terms: Terms, sets: int, jobs: int
-) -> Generator[Outcome, None, None]:
+def play_in_parallel(lineup: Lineup, terms: Terms, sets: int, jobs: int) -> Generator[Outcome]:
     """In waves, and not as a stream: killing a busy worker would leave its bots behind."""
     import joblib  # slow to import, and most uses of this package never need it
 

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Callable
 from statistics import NormalDist
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 import scipy  # which loads its slow `special` only on first use
 
 from crib_env.engine.jit import Array
 
-Interval: TypeAlias = tuple[float, float]
-Verdict: TypeAlias = Literal["stronger", "weaker", "even"]
+type Interval = tuple[float, float]
+type Verdict = Literal["stronger", "weaker", "even"]
 
 ERROR_RATE = 0.05
 Z = NormalDist().inv_cdf(1 - ERROR_RATE / 2)

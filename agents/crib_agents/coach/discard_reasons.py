@@ -60,7 +60,7 @@ def _reasons(
     view, (need, their_need) = position.view, position.needs
     if in_reach:
         yield f"you need {need}, and count {'second' if view.dealer else 'first'}"
-        enough = (counts >= need).sum()
+        enough = int((counts >= need).sum())
         if enough == len(counts) and not view.dealer:
             yield f"certain to count out, unless they peg {their_need} first"
         else:
@@ -73,7 +73,7 @@ def _reasons(
     low = sum(pips(rank_of(card)) < 5 for card in keep)
     if low > 1 and min(need, their_need) <= _PEGGING_DECIDES:
         yield f"has {NUMBERS[low]} cards under five for pegging"
-    yield f"improves with {_starters((counts > held.points).sum(), len(counts))}"
+    yield f"improves with {_starters(int((counts > held.points).sum()), len(counts))}"
 
 
 def _starters(some: int, every: int) -> str:

@@ -25,7 +25,7 @@ class Position(NamedTuple):
     with_suits: bool = True  # if not, the suits are made up, and flushes and nobs are left out
 
     @classmethod
-    def of(cls, view: View) -> "Position":
+    def of(cls, view: View) -> Position:
         return cls([view], unseen(view.records[0]), view.starter)
 
     @property

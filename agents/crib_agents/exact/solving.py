@@ -6,7 +6,7 @@ import time
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from crib_agents.agent_files import save_agent
 from crib_agents.exact.cfr import Solver
@@ -41,7 +41,7 @@ class Point(NamedTuple):
         return (self.as_pone + self.as_dealer) / 2
 
 
-Progress: TypeAlias = Callable[[float, int, list[Point]], None]
+type Progress = Callable[[float, int, list[Point]], None]
 
 
 class Solution(NamedTuple):

@@ -9,7 +9,6 @@ counterfactual value.
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeAlias
 
 import numpy as np
 
@@ -28,7 +27,7 @@ from crib_env.engine.table import other
 from crib_env.errors import plain_interrupts, whole_number
 
 # Does a job on each of some parts of a tree, and returns when all are done.
-ForEach: TypeAlias = Callable[[Callable[[Part], object], Sequence[Part]], None]
+type ForEach = Callable[[Callable[[Part], object], Sequence[Part]], None]
 
 
 @contextlib.contextmanager

@@ -231,7 +231,7 @@ class _Grower:
         """All that has grown since the last part."""
         decisions, games, endings = map(joined, zip(*self.grown, strict=True))
         by_seat = [(games["turn"] == seat).nonzero()[0] for seat in SEATS]
-        sequences = list(map(slice, self.starts, self.ends.tolist()))
+        sequences = list(map(slice, self.starts, self.ends.tolist(), strict=True))
         self.starts, self.grown = self.ends.tolist(), []
         return Part(
             [take(decisions, rows) for rows in by_seat],

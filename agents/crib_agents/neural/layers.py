@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
-Weights: TypeAlias = Mapping[str, Any]
-Shapes: TypeAlias = dict[str, tuple[int, ...]]
+type Weights = Mapping[str, Any]
+type Shapes = dict[str, tuple[int, ...]]
 
 
 class Operations(NamedTuple):

@@ -40,7 +40,7 @@ class Lines(NamedTuple):
     origin: Array  # the row of the position that each set out from
     reach: Array  # the chance of getting here from there
 
-    def only(self, wanted: Array) -> "Lines":
+    def only(self, wanted: Array) -> Lines:
         rows = wanted.nonzero()[0]
         return Lines(take(self.games, rows), self.origin[rows], self.reach[rows])
 

@@ -1,7 +1,7 @@
 """The value network, written once: for torch in training, and for NumPy and Numba in play."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,13 +19,13 @@ class Pricing(NamedTuple):
     table: Any  # (keys, T)
 
     @classmethod
-    def among(cls, weights: Weights, phase: str) -> "Pricing":
+    def among(cls, weights: Weights, phase: str) -> Pricing:
         names = [f"{phase}.{layer}" for layer in range(len(hidden_sizes(weights, phase)) + 1)]
         layers = tuple((weights[f"{name}.bias"], weights[f"{name}.weight"]) for name in names)
         return cls(layers, weights[f"{phase}.traits"], weights[f"{phase}.table"])
 
 
-ValueNetwork: TypeAlias = Callable[[Pricing, Choices, Any], Any]
+type ValueNetwork = Callable[[Pricing, Choices, Any], Any]
 
 
 def value_network(

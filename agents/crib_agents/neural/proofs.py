@@ -1,7 +1,6 @@
 """What can be proved without a guess about the opponent: a card is beaten, or a keep goes out."""
 
 import functools
-from typing import TypeAlias
 
 import numpy as np
 
@@ -24,8 +23,8 @@ from crib_env.engine.play import lay, playable, thrown_by
 from crib_env.engine.scoring import HEELS_POINTS, hand_points, nobs_points, ranks_index, rulebook
 from crib_env.engine.table import NO_CARD, NOBODY
 
-Needs: TypeAlias = tuple[int, int]  # the observer's and the opponent's
-Endings: TypeAlias = tuple[Needs, Needs]  # as the opponent lays its lower card first, or its higher
+type Needs = tuple[int, int]  # the observer's and the opponent's
+type Endings = tuple[Needs, Needs]  # as the opponent lays its lower card first, or its higher
 
 # From these needs, a dealer pegs out or a pone goes out in about one deal in two thousand.
 _DEALER_TOO_FAR, _PONE_TOO_FAR = 16, 30

@@ -78,7 +78,7 @@ class MMDSettings(Settings):
             self.refuse_unused("magnet is 0", "magnet_end", "proximity")
         return self
 
-    def learner(self, workers: "Workers", saved: State | None = None) -> "Learner":
+    def learner(self, workers: Workers, saved: State | None = None) -> Learner:
         from crib_training.mmd.trainer import MMD
 
         return MMD(self, workers)

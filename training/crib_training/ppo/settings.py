@@ -88,7 +88,7 @@ class PPOSettings(Settings):
         unused = () if SELF in values["opponents"] else ("pool_size", "pool_rounds")
         return {name: value for name, value in values.items() if name not in unused}, state
 
-    def learner(self, workers: "Workers", saved: State | None = None) -> "Learner":
+    def learner(self, workers: Workers, saved: State | None = None) -> Learner:
         from crib_training.ppo.trainer import PPO
 
         return PPO(self, workers)

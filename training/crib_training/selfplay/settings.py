@@ -102,7 +102,7 @@ class SelfPlaySettings(Settings):
         ignored = ("pegging_layers", "discard_layers", "traits") if values.get("start") else ()
         return {name: value for name, value in values.items() if name not in ignored}, wider
 
-    def learner(self, workers: "Workers", saved: State | None = None) -> "Learner":
+    def learner(self, workers: Workers, saved: State | None = None) -> Learner:
         from crib_training.selfplay.trainer import SelfPlay
 
         return SelfPlay(self, workers, saved)
