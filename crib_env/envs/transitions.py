@@ -79,7 +79,7 @@ def read_transitions(
     games, records = whole_number("games", games, 1, 100_000), read_records(path)
     options = functools.partial(Options, reward=reward, features=features, last_deal=last_deal)
     options_under = functools.cache(options)
-    while batch := list(itertools.islice(records, games)):
+    for batch in itertools.batched(records, games, strict=False):
         for game, _, line in batch:
             if game.rules.players != batch[0].game.rules.players:
                 raise BadFile(f"{path}, line {line}: one array cannot hold two sizes of table.")
