@@ -19,7 +19,7 @@ Path("imported").touch()
 
 class Net(nn.Sequential):
     features = True
-    def __init__(self, size):
+    def __init__(self, size: OnlyForTypeCheckers):
         super().__init__(nn.Linear(size, 8), nn.BatchNorm1d(8), nn.Dropout(), nn.Linear(8, 67))
 """
 SMALL = {"envs": 16, "rollout": 16, "curve_steps": 0, "threads": 1}

@@ -1,5 +1,6 @@
 """A user's own network in a trainer: `network=file.py:Net`, or a class or module from Python."""
 
+import annotationlib
 import copy
 import inspect
 from typing import Any
@@ -23,7 +24,9 @@ def _build(network: Any, rules: Rules) -> torch.nn.Module:
     if isinstance(found, torch.nn.Module):
         return copy.deepcopy(found)
     try:
-        parameters = inspect.signature(found).parameters.values()
+        # Its annotations may name what only a type checker imports.
+        signature = inspect.signature(found, annotation_format=annotationlib.Format.STRING)
+        parameters = signature.parameters.values()
         wants_size = any(p.default is p.empty and p.kind < p.VAR_POSITIONAL for p in parameters)
         asks = [getattr(found, option, False) is True for option in ("features", "last_deal")]
         module = found(Observer(rules, *asks).size) if wants_size else found()
