@@ -3,8 +3,9 @@
 import annotationlib
 import copy
 import inspect
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 from crib_agents.loading import users_object
@@ -16,6 +17,13 @@ from crib_env.observation import Observer
 from crib_env.rules import Rules
 
 ILLEGAL = -1e9  # a logit whose chance is 0; minus infinity would make an entropy NaN
+
+
+class Menu(NamedTuple):
+    """N decisions of up to K options each. The fewer the columns, the quicker a trainer's sums."""
+
+    actions: Array  # (N, K)
+    logits: torch.Tensor  # (N, K): ILLEGAL where there is no such option
 
 
 def _build(network: Any, rules: Rules) -> torch.nn.Module:
@@ -75,6 +83,9 @@ class UsersPolicy:
         observations, masks = self.observer.observe(views)
         illegal = torch.as_tensor(masks == 0, device=self.device)
         return self.outputs(observations).masked_fill(illegal, ILLEGAL)
+
+    def menu(self, views: Array) -> Menu:
+        return Menu(np.broadcast_to(np.arange(ACTIONS), (len(views), ACTIONS)), self.logits(views))
 
     def agent(self) -> ModuleAgent:
         """A copy as it stands, which samples from the softmax. A run saves it as ONNX."""

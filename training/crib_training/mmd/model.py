@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from crib_agents.neural.inputs.fields import numbers_in
-from crib_agents.neural.inputs.mmd import PHASES, describe
+from crib_agents.neural.inputs.mmd import NO_OPTION, PHASES, describe
 from crib_agents.neural.layers import Shapes, hidden_sizes, layer_shapes, perceptron
 from crib_agents.neural.mixed_agent import MixedAgent, mixed_shapes, option_logits
 from crib_env.agent import Agent
@@ -15,9 +15,10 @@ from crib_env.engine.jit import Array
 from crib_env.rules import Rules
 from crib_training.learner import TORCH, first_weights, to_arrays
 from crib_training.mmd.critic import CRITIC_INPUTS, critic_inputs
-from crib_training.networks import ILLEGAL
+from crib_training.networks import ILLEGAL, Menu
 
 _ROWS = 128  # torch compiles a bfloat16 product anew for each shape, so keep to multiples of this
+_COLUMNS = 16  # room for the 15 splits; a softmax over fewer takes several times as long
 
 
 def hidden_matrices(weights: Mapping[str, torch.Tensor]) -> list[torch.Tensor]:
@@ -60,13 +61,22 @@ class MixedPolicy(_Perceptrons):
     ) -> None:
         super().__init__(mixed_shapes(hidden, rules), rules, seed, device, dtype)
 
-    def logits(self, views: Array) -> torch.Tensor:
-        """(N, 67), with ILLEGAL for every action that is no option."""
-        logits = torch.full((len(views), ACTIONS + 1), ILLEGAL, device=self.device)
+    def menu(self, views: Array) -> Menu:
+        actions = np.full((len(views), _COLUMNS), NO_OPTION)
+        logits = torch.zeros(actions.shape, device=self.device)
         for phase, rows, made in describe(views, self.rules):
             options = torch.as_tensor(made.options, device=self.device)
-            prices = self._outputs(phase, made.position)
-            logits[rows[:, None], made.actions] = option_logits(prices, options)
+            places = rows, slice(made.actions.shape[1])
+            actions[places] = made.actions
+            logits[places] = option_logits(self._outputs(phase, made.position), options)
+        missing = torch.as_tensor(actions == NO_OPTION, device=self.device)
+        return Menu(actions, logits.masked_fill(missing, ILLEGAL))
+
+    def logits(self, views: Array) -> torch.Tensor:
+        """(N, 67), with ILLEGAL for every action that is no option."""
+        menu = self.menu(views)
+        logits = torch.full((len(views), ACTIONS + 1), ILLEGAL, device=self.device)
+        logits[np.arange(len(views))[:, None], menu.actions] = menu.logits
         return logits[:, :ACTIONS]  # the last column took NO_OPTION
 
     def agent(self, sharpness: float = 1.0) -> Agent:

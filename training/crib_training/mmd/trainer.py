@@ -39,8 +39,8 @@ class Batch(NamedTuple):
 
     known: Array  # the rows whose outcomes lie within the rollout
     games: Array  # (D,): the records, before the move
-    actions: Array  # (D,)
-    log_policy: Array  # (D, 67), as it was when the move was made
+    chosen: Array  # (D,): places in the policy's menu of K options
+    log_policy: Array  # (D, K), as it was when the move was made
     advantages: Array  # (D,), in points
     returns: Array  # (D,), in the reward's own unit
 
@@ -103,9 +103,11 @@ class MMD(Learner):
         settings = self.settings
 
         @torch.no_grad()
-        def choose(games: Array) -> tuple[Array, Array]:
-            logits = self.policy.logits(views_of(games, np.arange(len(games)))).cpu()
-            return sample(logits.softmax(1).numpy(), rng), logits.log_softmax(1).numpy()
+        def choose(games: Array) -> tuple[Array, Array, Array]:
+            rows = np.arange(len(games))
+            actions, logits = self.policy.menu(views_of(games, rows))
+            chosen = sample(logits.softmax(1).cpu().numpy(), rng)
+            return actions[rows, chosen], chosen, logits.log_softmax(1).cpu().numpy()
 
         def settled(games: Array) -> Array:
             actions = forced_actions(games)
@@ -116,14 +118,14 @@ class MMD(Learner):
             return actions
 
         played = roll_out(env, settings.rollout, choose, settled)
-        (log_policy,), discards = played.notes, discarding(played.games)
+        (chosen, log_policy), discards = played.notes, discarding(played.games)
         values = self.values(played.games, foreseen=False)
         # A deal ends on the critic's value of the board, and takes in none of the next one's luck.
         lambdas = np.where(discards, 0, settings.gae_lambda)
         advantages, returns, known = played.advantages(values, settings.gamma, lambdas)
         foreseen = self.values(take(played.games, np.flatnonzero(discards)), foreseen=True)
         advantages[discards] = returns[discards] - foreseen
-        arrays = played.actions, log_policy, advantages / self.point, returns
+        arrays = chosen, log_policy, advantages / self.point, returns
         return Batch(np.flatnonzero(known), played.games, *arrays)
 
     @torch.no_grad()
@@ -134,14 +136,14 @@ class MMD(Learner):
 
     def losses(self, magnet: float, batch: Batch, rows: Array) -> dict[str, torch.Tensor]:
         settings, device = self.settings, self.workers.device
-        actions, old_log_policy, advantage, returns = (
+        chosen, old_log_policy, advantage, returns = (
             torch.as_tensor(array[rows], device=device) for array in batch[2:]
         )
-        logits = self.policy.logits(views_of(batch.games, rows))
+        logits = self.policy.menu(views_of(batch.games, rows)).logits
         policy, log_policy = logits.softmax(1), logits.log_softmax(1)  # exp() is far slower
         change = log_policy - old_log_policy
 
-        ratio = change.gather(1, actions[:, None])[:, 0].exp()
+        ratio = change.gather(1, chosen[:, None])[:, 0].exp()
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         gain = torch.min(ratio * advantage, clipped * advantage)
         # The divergence from uniform play is a constant less the entropy.
