@@ -87,12 +87,17 @@ for name, command in COMMANDS.items():
     app.command(name)(_guarded(command))
 
 
+def _skip_the_last_collection() -> None:
+    """Importing Numba makes many objects, and collecting them at exit would only waste time."""
+    if "triton" not in sys.modules:  # torch brings it, and it would list its own objects as leaks
+        gc.freeze()
+
+
 def main() -> None:
     for stream in sys.stdin, sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             # Windows gives a pipe or a file its old code page, which has no suits.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that bots are stopped too
-    # Importing Numba makes many objects, and collecting them at exit would only waste time.
-    atexit.register(gc.freeze)
+    atexit.register(_skip_the_last_collection)
     app(prog_name="crib")

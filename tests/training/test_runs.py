@@ -67,11 +67,11 @@ def test_a_killed_run_resumes_to_the_same_weights():
     process.kill()
     process.wait()
     assert read_arrays(CHECKPOINT, "checkpoint")[0]["position"]["steps"] < 8192
-    resumed, unbroken = (
-        train(settings(steps=8192), "run", resume=True),
-        train(settings(steps=8192), "unbroken"),
-    )
-    np.testing.assert_equal(load(resumed).weights, load(unbroken).weights)
+    again = [sys.executable, *command("--steps=8192", "--out=run", "--resume")]
+    said = subprocess.run(again, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+    assert said.endswith("agent.safetensors\n")  # and no library has complained on the way out
+    unbroken = train(settings(steps=8192), "unbroken")
+    np.testing.assert_equal(load("run").weights, load(unbroken).weights)
 
 
 TORCHRUN = "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"
