@@ -123,4 +123,7 @@ class Workers:
     def _has_fast_bfloat16(self) -> bool:
         if self.device.type == "cuda":
             return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-        return self.device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+        has = torch.cpu.get_capabilities()
+        # Only AMD has SSE4a. Intel's AVX-512 is a quarter slower in bfloat16 than in float32.
+        fast = has.get("amx_bf16") or (has.get("avx512_bf16") and has.get("sse4a"))
+        return self.device.type == "cpu" and bool(fast)

@@ -60,7 +60,7 @@ class MMDSettings(Settings):
     critic_layers: Layers = Field(default=[64, 32])
     """Hidden layers of the critic."""
     bfloat16: bool | Literal["auto"] = "auto"
-    """auto uses it for the built-in networks, where the hardware has instructions for it."""
+    """auto uses it for the built-in networks, where the hardware is faster at it."""
 
     @pydantic.model_validator(mode="after")
     def _check_mmd(self) -> Self:

@@ -59,7 +59,7 @@ class SelfPlaySettings(Settings):
     exploration: Share = 0.15
     """How often a seat makes one move of a deal that is not its best."""
     bfloat16: bool | Literal["auto"] = "auto"
-    """auto uses it where the hardware has instructions for it."""
+    """auto uses it where the hardware is faster at it."""
     start: AgentSetting | None = None
     """A self-play agent to begin from, in place of random weights and the layers above."""
     opponent: AgentSetting | None = None
