@@ -14,7 +14,7 @@ from crib_agents.neural.odds_tables import MOST_IN_A_HAND, POOR_CRIB, RICH_CRIB
 from crib_agents.neural.stakes import worth_at_the_discard
 from crib_agents.scripted.inference import part_of
 from crib_env.cards import DECK, FIRST_DISCARD, SPLITS
-from crib_env.engine.bits import lowest, suit_of
+from crib_env.engine.bits import cards_of_suit, lowest, suit_of
 from crib_env.engine.hidden import ME, OPPONENT
 from crib_env.engine.jit import Array, Record, each_row, kernel, scratch
 from crib_env.engine.odds import STARTERS, TRIPLES, of_rank, of_suit, split_means
@@ -52,10 +52,15 @@ def _write_hand_odds(view: Record, keep: int, book: Record, at_least: Array, out
     pack, by_rank = DECK ^ view.hand[ME], book.show[ranks_index(keep)]
     for points in range(len(at_least)):
         at_least[points] = 0
-    for suit in range(4):
+    usual = suit_points(keep, suit_of(lowest(keep) + 1), False, book)
+    for suit in range(4):  # most keeps score the same with every suit, which saves three passes
         by_suit = suit_points(keep, suit, False, book)
-        for rank in range(13):
-            at_least[by_rank[rank] + by_suit] += pack >> 4 * rank + suit & 1
+        if by_suit != usual:
+            for rank in range(13):
+                at_least[by_rank[rank] + by_suit] += pack >> 4 * rank + suit & 1
+            pack &= ~cards_of_suit(suit)
+    for rank in range(13):
+        at_least[by_rank[rank] + usual] += of_rank(pack, rank)
     starters = 0
     for points in range(MOST_IN_A_HAND, -1, -1):
         starters += at_least[points]
