@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from crib_agents.neural import sparse
 from crib_agents.neural.inputs.champion.choices import Choices
 from crib_agents.neural.layers import NUMPY, Weights, hidden_sizes
-from crib_env.engine.jit import Array, kernel
+from crib_env.engine.jit import kernel
 
 
 class Pricing(NamedTuple):
@@ -32,7 +30,6 @@ def value_network(
     relu: Callable[[Any], Any],  # may overwrite its input
     affine: Callable[[Any, Any, Any, Any], Any],  # stage, bias, inputs, weight
     add_rows: Callable[[Any, Any, Any, Any], Any],  # to (N, K, T): (N, T), and a table's by keys
-    product: Callable[[Any, Any], Any] = lambda inputs, weight: inputs @ weight,
     columns: Callable[[Any, int, int], Any] = lambda numbers, start, stop: numbers[:, start:stop],
     priced: Callable[[Any, Any], Any] = lambda amounts, prices: (amounts * prices[:, None]).sum(-1),
 ) -> ValueNetwork:
@@ -52,7 +49,7 @@ def value_network(
         prices = columns(outputs, 0, features)
         trait_prices = columns(outputs, features, features + kinds)
         thresholds = columns(outputs, features + kinds, features + 2 * kinds)
-        traits = product(options.reshape(decisions * each, features), weights.traits)
+        traits = options.reshape(decisions * each, features) @ weights.traits
         traits = traits.reshape(decisions, each, kinds)
         traits = relu(add_rows(traits, thresholds, choices.keys, weights.table))
         return choices.points + priced(options, prices) + priced(traits, trait_prices)
@@ -60,21 +57,8 @@ def value_network(
     return option_values
 
 
-@kernel
-def _sparse_product(inputs: Array, weight: Array) -> Array:
-    stages, no_bias = np.zeros(len(inputs), np.int16), np.zeros(weight.shape[1], np.float32)
-    return sparse.sparse_affine(stages, no_bias, inputs, weight)
-
-
 # This one takes each row's stage.
 compiled_values = kernel(
-    value_network(
-        sparse.relu,
-        sparse.sparse_affine,
-        sparse.add_rows,
-        _sparse_product,
-        sparse.columns,
-        sparse.priced,
-    )
+    value_network(sparse.relu, sparse.sparse_affine, sparse.add_rows, sparse.columns, sparse.priced)
 )
 dense_values = value_network(NUMPY.relu, lambda _, *layer: NUMPY.affine(*layer), sparse.add_rows)

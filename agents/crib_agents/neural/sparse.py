@@ -7,7 +7,7 @@ from crib_env.engine.jit import Array, kernel, reordering_kernel
 _AT_ONCE = 4  # terms that are added in one pass, which the processor then overlaps
 
 
-@kernel
+@reordering_kernel
 def sparse_affine(stages: Array, biases: Array, inputs: Array, weights: Array) -> Array:
     """`inputs @ weight + bias`, by the layer for each row's stage. The last serves later ones."""
     size, width = weights.shape[-2:]
