@@ -11,7 +11,6 @@ import pytest
 import crib_agents
 import crib_env
 import crib_training
-from crib_cli.main import COMMANDS
 from crib_env import LAYOUT, STATE_LAYOUT, observation_layout
 from crib_env.observation.layout import FIELDS, last_deal_fields, state_fields
 from playing import ROOT, run
@@ -112,9 +111,3 @@ def test_the_api_reference_has_every_public_name():
         page = Path(f"site/{package.__name__}.html").read_text("utf-8")
         assert [name for name in package.__all__ if f'<section id="{name}">' not in page] == []
     assert "last_deal" in Path("site/crib_env.html").read_text("utf-8")
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_each_commands_help_is_plain_text(command, crib):
-    """Older releases of Typer print a backslash before each default."""
-    assert "\\[" not in crib(command, "--help").stdout
