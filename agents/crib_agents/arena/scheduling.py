@@ -99,7 +99,7 @@ def play_in_parallel(lineup: Lineup, terms: Terms, sets: int, jobs: int) -> Gene
 
     for entrant in filter(None, [*lineup.agents, lineup.partner]):
         entrant.release()  # the workers make their own copies
-    blocks, each = _blocks(sets), 4
+    blocks, each = _blocks(sets), 1  # for each job in a wave: few at first, so that progress shows
     jobs = joblib.effective_n_jobs(-1) if jobs == -1 else jobs
     # Weights that joblib mapped from a file would be read-only, which kernels compile anew for.
     with joblib.Parallel(jobs, batch_size=1, max_nbytes=None) as parallel:
@@ -114,7 +114,7 @@ def play_in_parallel(lineup: Lineup, terms: Terms, sets: int, jobs: int) -> Gene
                 if outcome:
                     yield outcome
             if time.perf_counter() - began < _WAVE_SECONDS:
-                each = min(2 * each, 32)
+                each = min(4 * each, 32)
 
 
 @contextlib.contextmanager
