@@ -1,11 +1,12 @@
 """How beatable an agent is in the whole game: the best of three attacks, each on fresh deals."""
 
-import contextlib
 import dataclasses
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+import joblib
 
 from crib_agents.arena.match import MAX_MATCH, match
 from crib_agents.arena.result import MatchResult
@@ -20,7 +21,8 @@ from crib_training.settings import Settings, make_settings
 CHAMPION = "builtin:champion"
 SEARCH_SAMPLES = 600
 GAMES_A_SEARCH_GAME = 25  # the search is far slower than the other two
-SEARCH_SECONDS = 600  # after which it begins no more games, since a slow agent would take hours
+SEARCH_SECONDS = 480  # about the most that it is given, since a slow agent would take hours
+_TRIAL_GAMES = 8  # which time it
 # The response begins as the champion, and need learn only how this opponent differs from that.
 _FINE_TUNING = {
     "start": CHAMPION,
@@ -37,10 +39,6 @@ _FROM_NOTHING = (
     "stages",
     "blueprint",
 )
-
-
-class _TimeIsUp(Exception):
-    pass
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,6 +76,13 @@ def exploit_settings(agent: AgentLike, *layers: dict[str, Any]) -> Settings:
     )
 
 
+def _affordable_games(search: Agent, agent: AgentLike, jobs: int) -> int:
+    """So many fit in SEARCH_SECONDS, by a trial whose winners count for nothing."""
+    match(search, agent, 2, rules=search.rules)  # which may compile
+    pace = match(search, agent, _TRIAL_GAMES, rules=search.rules).games_per_second
+    return max(int(SEARCH_SECONDS * pace * jobs), _TRIAL_GAMES)
+
+
 def attack(
     agent: AgentLike,
     response: Path,
@@ -89,29 +94,28 @@ def attack(
     rules, attacks = settings.game_rules, dict[str, MatchResult]()
     players = {"champion": load(CHAMPION, rules), "response": load(response, rules)}
 
-    def play(name: str, attacker: Agent, length: int, seed: int, jobs: int = 1) -> bool:
+    def play(name: str, attacker: Agent, length: int, seed: int) -> bool:
         """False if it was interrupted."""
 
         def report(so_far: MatchResult) -> None:
             progress(name, so_far.games / length)
-            if name == "search" and so_far.games > SEARCH_SECONDS * so_far.games_per_second:
-                attacks[name] = so_far
-                raise _TimeIsUp
 
-        with contextlib.suppress(_TimeIsUp):
-            terms: dict[str, Any] = {"jobs": jobs, "rules": rules, "progress": report}
-            attacks[name] = match(attacker, agent, length, seed, **terms)
+        attacks[name] = match(
+            attacker, agent, length, seed, jobs=jobs, rules=rules, progress=report
+        )
         return not attacks[name].interrupted
 
-    if all(play(name, player, games, settings.seed) for name, player in players.items()):
-        able = {name: each for name, each in players.items() if isinstance(each, ValueAgent)}
-        better = able[max(able, key=lambda name: attacks[name].score_ci95[0])]
-        with load(agent, rules).separate() as model:
+    with load(agent, rules).separate() as model:
+        # Users' code may not survive being sent to another process.
+        jobs = 1 if model.may_hang else settings.threads or joblib.cpu_count()
+        if all(play(name, player, games, settings.seed) for name, player in players.items()):
+            able = {name: each for name, each in players.items() if isinstance(each, ValueAgent)}
+            better = able[max(able, key=lambda name: attacks[name].score_ci95[0])]
             search = ModellingAgent(better, model, SEARCH_SAMPLES)
-            search.name = "search"
-            # Users' code may not survive being sent to another process.
-            jobs = 1 if model.may_hang else settings.threads or -1
-            play("search", search, -(-games // GAMES_A_SEARCH_GAME), settings.seed + 1, jobs)
+            search.name, length = "search", -(-games // GAMES_A_SEARCH_GAME)
+            if length > _TRIAL_GAMES:
+                length = min(length, _affordable_games(search, agent, jobs))
+            play("search", search, length, settings.seed + 1)
     best = max(attacks, key=lambda name: attacks[name].score_ci95[0])
     stopped = any(result.interrupted for result in attacks.values())
     shown = dataclasses.replace(attacks[best], interrupted=stopped)

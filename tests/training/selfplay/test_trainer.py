@@ -178,11 +178,11 @@ def test_exploit_never_reports_less_than_the_champion_wins():
     assert found.as_json()["attacks"].keys() == {"champion", "response", "search"}
 
 
-def test_a_slow_search_stops_with_the_games_that_it_has(monkeypatch):
+def test_a_slow_search_plays_only_the_games_that_it_has_time_for(monkeypatch):
     monkeypatch.setattr(best_response, "SEARCH_SECONDS", 0)
     monkeypatch.setattr(best_response, "SEARCH_SAMPLES", 4)
     found = exploit("greedy", "run", games=4000, steps=1, **SMALL)
-    assert (found.attacks["search"].games, found.interrupted) == (128, False)
+    assert (found.attacks["search"].games, found.interrupted) == (8, False)
 
 
 def test_each_thread_has_its_own_program_to_answer():
