@@ -164,6 +164,7 @@ def test_training_and_play_share_one_network(stages):
             np.testing.assert_allclose(in_torch.values, values, atol=1e-4)
 
 
+@pytest.mark.heavy
 def test_a_response_learns_what_the_champion_does_not_know():
     found = exploit("greedy", "run", games=6000, steps=15_000, learning_rate=0.003, **QUICK)
     champion, response, search = found.attacks.values()
@@ -185,6 +186,7 @@ def test_a_slow_search_plays_only_the_games_that_it_has_time_for(monkeypatch):
     assert (found.attacks["search"].games, found.interrupted) == (8, False)
 
 
+@pytest.mark.heavy
 def test_each_thread_has_its_own_program_to_answer():
     bot = f"exec:{sys.executable} {ROOT / 'examples/bot.py'}"
     found = exploit(bot, "run", games=100, steps=1000, **QUICK | {"threads": 2})
