@@ -47,6 +47,13 @@ def test_installed_beside_the_users_own_packages(origin):
     assert json.loads(run(".env/bin/crib", "eval", "mine", "greedy", "--json"))["win_rate"] > 0.5
 
 
+def test_the_cuda_extra_compiles_the_kernels_of_self_play():
+    run(sys.executable, "-m", "venv", ".env")
+    install(f"crib-env[cuda] @ {wheel_of(ROOT, 'dist').as_uri()}")
+    compiled = run(".env/bin/python", ROOT / "tests/outside/compile_for_gpu.py").split()
+    assert {"start_all", "_act", "_note_gains"} < set(compiled)
+
+
 def test_an_upgrade_over_a_warm_cache_and_then_no_cache_at_all(monkeypatch):
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     run(sys.executable, "-m", "venv", ".env")
