@@ -38,6 +38,25 @@ def test_a_strong_magnet_holds_it_near_uniform_play_and_none_is_plain_ppo():
     )
 
 
+def test_a_sample_of_the_sure_moves_gives_the_losses_of_them_all():
+    def losses(sure_share):
+        learner.settings = settings.model_copy(update={"sure_share": sure_share})
+        env = BatchEnv(4096, rules="pegging-3", reward="margin")
+        env.reset(seed=0)
+        batch = learner.play(env, None, np.random.default_rng(0))
+        terms = learner.losses(0.1, batch, batch.studied)
+        return len(batch.studied), {name: term.item() for name, term in terms.items()}
+
+    settings = MMDSettings(rules="pegging-3", magnet=0.02, bfloat16=False, **QUICK)
+    with Workers(1, "cpu") as workers:
+        learner = settings.learner(workers)
+        for number in range(10):
+            learner.learn(number, 0)
+    (few, sampled), (many, whole) = losses(0.15), losses(1.0)
+    assert few < 0.6 * many
+    assert sampled == pytest.approx(whole, rel=0.04, abs=1e-6)
+
+
 @pytest.mark.parametrize("rules", [Rules(), *LARGER_TABLES], ids=str)
 def test_it_learns_the_whole_game(rules):
     steps = 400_000 if rules.players == 2 else 1_500_000

@@ -35,15 +35,17 @@ class MMDSettings(Settings):
     """Gradient steps in a pass, each on its own part of the round."""
     epochs: int = Field(default=1, ge=1, le=100)
     """Passes over each round's moves."""
+    sure_share: float = Field(default=0.15, ge=0.01, le=1)
+    """The share of the surest moves that it learns from, weighted to match. 1 takes every move."""
     learning_rate: float = Field(default=3e-3, gt=0)
     """At the start; it falls in a line to zero."""
     weight_decay: Share = 0.1
     """Shrinks the built-in networks' hidden layers by this share of their learning rate."""
-    magnet: float = Field(default=0.12, ge=0, le=100)
+    magnet: float = Field(default=0.2, ge=0, le=100)
     """In points: the pull towards uniform play, at the start. 0 turns the regulariser off."""
-    magnet_end: float = Field(default=0.3, gt=0, le=1)
+    magnet_end: float = Field(default=0.2, gt=0, le=1)
     """The share of that pull which is left at the end. It falls geometrically."""
-    proximity: float = Field(default=1.0, ge=0, le=1000)
+    proximity: float = Field(default=4.0, ge=0, le=1000)
     """The pull towards the last round's policy, as a multiple of the magnet's."""
     sharpness: float = Field(default=1.0, ge=1, le=1000)
     """Multiplies the saved agent's logits, so that it mixes less than it did to explore."""

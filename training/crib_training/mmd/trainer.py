@@ -31,18 +31,20 @@ from crib_training.workers import Workers
 # moves the chance of winning by about 2%, and a win pays 2 more than a loss.
 POINT = {"points": 1.0, "margin": 1.0, "win": 0.04, "game_points": 0.08}
 MUON_RATE = 3  # times Adam's: in short runs, each did best at about its own
+_REAL_DOUBT = 0.3  # a move is always studied if the others had this much chance
 _AT_ONCE = 4096  # positions whose inputs to the critic stay in the processor's cache
 
 
 class Batch(NamedTuple):
     """D decisions."""
 
-    known: Array  # the rows whose outcomes lie within the rollout
+    studied: Array  # the rows to learn from, whose outcomes all lie within the rollout
     games: Array  # (D,): the records, before the move
     chosen: Array  # (D,): places in the policy's menu of K options
     log_policy: Array  # (D, K), as it was when the move was made
     advantages: Array  # (D,), in points
     returns: Array  # (D,), in the reward's own unit
+    stands_for: Array  # (D,): how many like decisions, if it is studied
 
 
 class MMD(Learner):
@@ -90,7 +92,7 @@ class MMD(Learner):
         magnet = settings.magnet * settings.magnet_end**done
         losses = functools.partial(self.losses, magnet)
         for _ in range(settings.epochs):
-            shuffled = [rng.permutation(b.known) for rng, b in zip(rngs, batches, strict=True)]
+            shuffled = [rng.permutation(b.studied) for rng, b in zip(rngs, batches, strict=True)]
             for update in range(settings.updates):
                 parts = [rows[update :: settings.updates] for rows in shuffled]
                 metrics = workers.backward(self.trained, losses, batches, parts)
@@ -125,8 +127,12 @@ class MMD(Learner):
         advantages, returns, known = played.advantages(values, settings.gamma, lambdas)
         foreseen = self.values(take(played.games, np.flatnonzero(discards)), foreseen=True)
         advantages[discards] = returns[discards] - foreseen
-        arrays = chosen, log_policy, advantages / self.point, returns
-        return Batch(np.flatnonzero(known), played.games, *arrays)
+        # A move's gradient shrinks with the doubt in it, so a sample of the sure ones will do.
+        doubt = 1 - np.exp(log_policy[np.arange(len(chosen)), chosen])
+        share = np.clip(doubt / _REAL_DOUBT, settings.sure_share, 1)
+        studied = np.flatnonzero(known & (rng.random(len(share)) < share))
+        arrays = chosen, log_policy, advantages / self.point, returns, 1 / share
+        return Batch(studied, played.games, *arrays)
 
     @torch.no_grad()
     def values(self, games: Array, foreseen: bool) -> Array:
@@ -136,7 +142,7 @@ class MMD(Learner):
 
     def losses(self, magnet: float, batch: Batch, rows: Array) -> dict[str, torch.Tensor]:
         settings, device = self.settings, self.workers.device
-        chosen, old_log_policy, advantage, returns = (
+        chosen, old_log_policy, advantage, returns, stands_for = (
             torch.as_tensor(array[rows], device=device) for array in batch[2:]
         )
         logits = self.policy.menu(views_of(batch.games, rows)).logits
@@ -158,7 +164,8 @@ class MMD(Learner):
             "divergence": divergence,
             "critic_error": error,
         }
-        return {name: term.sum() / max(len(rows), 1) for name, term in terms.items()}
+        decisions = stands_for.sum().clamp(min=1)
+        return {name: term @ stands_for / decisions for name, term in terms.items()}
 
     def agent(self) -> Agent:
         if isinstance(self.policy, MixedPolicy):
