@@ -68,6 +68,8 @@ def run_training(settings: Settings, folder: Path, resume: bool) -> Path:
             note += f", exploitability {point['exploitability']:.4f}"
         elif point:
             note += f", {point['win_rate']:.1%} against {opponent}"
+        if point and point["steps"] < progress.steps:  # the score is of an earlier agent
+            note += f" at {settings.share_done(int(point['steps']), point['seconds']):.0%}"
         advance(progress.done, note)
         if not sys.stderr.isatty() and int(10 * progress.done) > logged[0]:
             logged[0] = int(10 * progress.done)

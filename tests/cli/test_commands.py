@@ -87,6 +87,13 @@ def test_train_then_resume(crib):
     )
 
 
+def test_progress_says_when_its_score_was_measured(crib):
+    sizes = "--set=threads=1", "--set=envs=16", "--set=rollout=16", "--set=curve_steps=512"
+    log = crib("train", "mmd", "--rules=pegging-2", "--steps=1024", "--games=0", *sizes).stderr
+    after_the_score = [line.partition("exploitability ")[2][6:] for line in log.splitlines()]
+    assert after_the_score == [" at 0%", "", " at 50%", ""]
+
+
 @pytest.mark.heavy
 def test_bench(crib):
     figures = json.loads(crib("bench", "--seconds", 0.01, "--json").stdout)
