@@ -55,7 +55,7 @@ class MMDSettings(Settings):
     """The discount."""
     gae_lambda: Share = 0.9
     """Of generalised advantage estimation, within a deal."""
-    pegging_layers: Layers = Field(default=[192, 128])
+    pegging_layers: Layers = Field(default=[128, 96])
     """Hidden layers of the built-in pegging network."""
     discard_layers: Layers = Field(default=[64, 64])
     """Hidden layers of the built-in discard network."""
