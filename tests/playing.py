@@ -16,6 +16,7 @@ ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 CASES = json.loads((DATA / "cases.json").read_text())
 DEAL = "KC 9D 8H 3S 2C 2D", "QD 7C 6S 4H AH KS", "7D"
+TORCHRUN = "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"
 THREE, FOUR = crib_env.Rules(players=3), crib_env.Rules(players=4)
 GAMES = [
     crib_env.Rules(),
@@ -76,6 +77,11 @@ def carry_on(env):
     if isinstance(env, crib_env.CribbageEnv):
         return [(env.step(first_legal(env.last()[0])), env.last()) for _ in range(12)]
     return [env.step(env.action_masks().argmax(axis=-1))[:3] for _ in range(12)]
+
+
+def stop_halfway(progress):
+    if progress.done >= 0.5:
+        raise KeyboardInterrupt
 
 
 def run(*command, **variables):

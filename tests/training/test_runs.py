@@ -16,7 +16,7 @@ from crib_env import CribError
 from crib_training import PPOSettings, SelfPlaySettings, train
 from crib_training.checkpoints import read_checkpoint, saved_settings, settings_to_resume
 from crib_training.settings import make_settings, read_toml
-from playing import DATA, first_legal, run
+from playing import DATA, TORCHRUN, first_legal, run, stop_halfway
 
 EACH_ROUND = {"threads": 1, "checkpoint_seconds": 0, "curve_steps": 0}
 SMALL_PPO = {"envs": 16, "rollout": 8, "batch_size": 128, "steps": 512, **EACH_ROUND}
@@ -39,11 +39,6 @@ def settings(**changes):
 def command(*arguments):
     overrides = [f"--set={name}={value}" for name, value in TINY.items()]
     return ["-m", "crib_cli", "train", "selfplay", "--games=0", *overrides, *arguments]
-
-
-def stop_halfway(progress):
-    if progress.done >= 0.5:
-        raise KeyboardInterrupt
 
 
 def test_a_run_folder_describes_itself():
@@ -72,9 +67,6 @@ def test_a_killed_run_resumes_to_the_same_weights():
     assert said.endswith("agent.safetensors\n")  # and no library has complained on the way out
     unbroken = train(settings(steps=8192), "unbroken")
     np.testing.assert_equal(load("run").weights, load(unbroken).weights)
-
-
-TORCHRUN = "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"
 
 
 @pytest.mark.heavy
