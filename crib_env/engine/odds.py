@@ -27,9 +27,9 @@ def _orderings(choices: Array) -> Array:
 
 
 STARTERS = 46  # with two players
-_TRIPLES = rank_choices(3).astype(np.int8)  # a GPU has little room for constants
-TRIPLES = len(_TRIPLES)
-_ORDERINGS = _orderings(_TRIPLES)
+_TRIPLES = rank_choices(3).T.astype(np.int8, order="C")  # a GPU has little room for constants
+_ORDERINGS = _orderings(_TRIPLES.T).astype(np.int16)
+TRIPLES = len(_ORDERINGS)
 _DRAWS = math.perm(STARTERS, 3)  # the opponent's two cards and the starter, in order
 
 
@@ -58,7 +58,7 @@ def hand_total(keep: CardSet, starters: CardSet, book: Record) -> int:
 @functools.cache
 def crib_table(name: str) -> Array:
     """Points by rank for each two ranks thrown, with each three that complete the crib."""
-    return points_table(2, rulebook(name)).astype(np.int32)
+    return points_table(2, rulebook(name)).astype(np.int16)
 
 
 @kernel
@@ -92,13 +92,15 @@ def split_means(
 ) -> None:
     """Each split's mean hand, and its mean crib if the opponent throws any two cards.
 
-    `ways` is scratch space, of `TRIPLES` 32-bit integers.
+    `ways` is scratch space, of `TRIPLES` 16-bit integers.
     """
-    pack = DECK ^ six
+    pack, counts = DECK ^ six, 0
+    for rank in range(13):  # four bits each, since shifts vectorise and `size` does not
+        counts |= of_rank(pack, rank) << 4 * rank
     for i in range(TRIPLES):
-        a, b, c = _TRIPLES[i, 0], _TRIPLES[i, 1], _TRIPLES[i, 2]
-        second, third = of_rank(pack, b) - (a == b), of_rank(pack, c) - (a == c) - (b == c)
-        ways[i] = _ORDERINGS[i] * of_rank(pack, a) * second * third
+        a, b, c = int(_TRIPLES[0, i]), int(_TRIPLES[1, i]), int(_TRIPLES[2, i])
+        first, second, third = counts >> 4 * a & 15, counts >> 4 * b & 15, counts >> 4 * c & 15
+        ways[i] = _ORDERINGS[i] * first * (second - (a == b)) * (third - (a == c) - (b == c))
     for split in range(15):
         throw = thrown_by(six, split)
         index, total = ranks_index(throw), np.int32(0)

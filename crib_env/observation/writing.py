@@ -159,7 +159,7 @@ def _crib_unit(game: Record) -> int:
 def _write_features_for_two(
     games: Array, seat: int, books: Array, cribs: Array, out: Array
 ) -> None:
-    at, ways = STARTS[2], np.empty(TRIPLES, np.int32)
+    at, ways = STARTS[2], np.empty(TRIPLES, np.int16)
     for row in range(len(games)):
         game = games[row]
         if game.turn != observer_of(game, seat):

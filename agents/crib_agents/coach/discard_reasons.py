@@ -30,7 +30,7 @@ def discards(position: Position) -> list[Discard]:
     throws = [action_cards(view.hand, action) for action in view.legal_actions()]
     keeps = [tuple(card for card in view.hand if card not in throw) for throw in throws]
     counts = np.array([_with_each_starter(position, keep) for keep in keeps])  # (15, 46)
-    hands, cribs, ways = np.empty(len(SPLITS)), np.empty(len(SPLITS)), np.empty(TRIPLES, np.int32)
+    hands, cribs, ways = np.empty(len(SPLITS)), np.empty(len(SPLITS)), np.empty(TRIPLES, np.int16)
     split_means(card_set(view.hand), book, crib_table(view.rules.name), ways, hands, cribs)
     if not position.with_suits:
         cribs -= [crib_suit_mean(card_set(throw), position.unseen, book) for throw in throws]

@@ -32,7 +32,7 @@ ODDS = np.dtype(
         # What follows from the rules alone: the `rulebook`, `mean_points_by_part` and `crib_table`.
         ("book", BOOK),
         ("means", np.float32, (_PARTS, 13)),
-        ("cribs_by_triple", np.int32, (len(THROW_RANKS), TRIPLES)),
+        ("cribs_by_triple", np.int16, (len(THROW_RANKS), TRIPLES)),
         ("blueprint", BLUEPRINT),
         # The chance of each score of their hand, by dealer, starter, and the ranks they have shown.
         ("hands", np.float32, (2, 13, _PARTS, SCORES)),

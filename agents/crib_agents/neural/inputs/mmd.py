@@ -198,7 +198,7 @@ def _describe_splits(
     views: Array, books: Array, cribs: Array, options: Array, actions: Array
 ) -> None:
     hands, crib = np.zeros(len(SPLITS), _F), np.zeros(len(SPLITS), _F)
-    ways = np.empty(TRIPLES, np.int32)
+    ways = np.empty(TRIPLES, np.int16)
     for row in range(len(views)):
         view, book = views[row], books[0]
         split_means(view.hand[ME], book, cribs, ways, hands, crib)

@@ -113,7 +113,7 @@ def _rough_chance(view: Record, at_least: Array, mean_crib: float, odds: Record)
 def _write(views: Array, tables: Array, into: Choices) -> None:
     mean_hands, mean_cribs = scratch(_SPLITS, np.float64), scratch(_SPLITS, np.float64)
     starters, at_least = scratch(13, np.float64), scratch(_HAND_SCORES, np.uint32)
-    ways = scratch(TRIPLES, np.int32)
+    ways = scratch(TRIPLES, np.int16)
     for row in each_row(len(views)):
         view, odds = views[row], tables[0]
         six, crib_sign = view.hand[ME], 1 if view.dealer == ME else -1
