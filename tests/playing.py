@@ -79,6 +79,10 @@ def carry_on(env):
     return [env.step(env.action_masks().argmax(axis=-1))[:3] for _ in range(12)]
 
 
+def set_options(settings):
+    return [f"--set={name}={value}" for name, value in settings.items()]
+
+
 def stop_halfway(progress):
     if progress.done >= 0.5:
         raise KeyboardInterrupt

@@ -17,7 +17,7 @@ from crib_training.selfplay.deals import Deals, deal_everywhere
 from crib_training.selfplay.luck import Luck
 from crib_training.settings import make_settings
 from crib_training.workers import Workers
-from playing import TORCHRUN, run, stop_halfway
+from playing import TORCHRUN, run, set_options, stop_halfway
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -115,9 +115,8 @@ def test_mmd_nears_an_equilibrium():
 @pytest.mark.parametrize("recipe", [SELFPLAY, MMD], ids=["selfplay", "mmd"])
 def test_two_processes_can_share_one_gpu(recipe):
     chosen = QUICK | recipe | {"device": "cuda:0"}
-    overrides = [f"--set={name}={value}" for name, value in chosen.items()]
     command = "-m", "crib_cli", "train", recipe["method"], "--games=0", "--out=run"
-    run(sys.executable, *TORCHRUN, *command, *overrides)
+    run(sys.executable, *TORCHRUN, *command, *set_options(chosen))
     assert read_checkpoint(Path("run")).position.rounds == 4
 
 

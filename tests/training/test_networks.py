@@ -10,6 +10,7 @@ from crib_env.observation import Observer
 from crib_training import MMDSettings, PPOSettings, train
 from crib_training.checkpoints import read_checkpoint
 from crib_training.workers import Workers
+from playing import set_options
 
 SOURCE = """
 from pathlib import Path
@@ -29,7 +30,7 @@ def test_a_users_network_trains_plays_without_its_code_and_is_named_again_to_res
     Path("mine.py").write_text(SOURCE)
     command = ["train", "mmd", "--out=run", "--games=0"]
     own = ["--steps=512", "--set=network=mine.py:Net"]
-    crib(*command, *own, *(f"--set={name}={value}" for name, value in SMALL.items()))
+    crib(*command, *own, *set_options(SMALL))
     Path("imported").unlink()
     assert "mine.py:Net" in crib(*command, "--resume", status=1).stderr
     state, seen = (

@@ -16,7 +16,7 @@ from crib_env import CribError
 from crib_training import PPOSettings, SelfPlaySettings, train
 from crib_training.checkpoints import read_checkpoint, saved_settings, settings_to_resume
 from crib_training.settings import make_settings, read_toml
-from playing import DATA, TORCHRUN, first_legal, run, stop_halfway
+from playing import DATA, TORCHRUN, first_legal, run, set_options, stop_halfway
 
 EACH_ROUND = {"threads": 1, "checkpoint_seconds": 0, "curve_steps": 0}
 SMALL_PPO = {"envs": 16, "rollout": 8, "batch_size": 128, "steps": 512, **EACH_ROUND}
@@ -37,8 +37,7 @@ def settings(**changes):
 
 
 def command(*arguments):
-    overrides = [f"--set={name}={value}" for name, value in TINY.items()]
-    return ["-m", "crib_cli", "train", "selfplay", "--games=0", *overrides, *arguments]
+    return ["-m", "crib_cli", "train", "selfplay", "--games=0", *set_options(TINY), *arguments]
 
 
 def test_a_run_folder_describes_itself():
@@ -73,9 +72,8 @@ def test_a_killed_run_resumes_to_the_same_weights():
 @pytest.mark.parametrize("chosen", [TINY | {"method": "selfplay"}, {"method": "mmd", "envs": 16}])
 def test_two_processes_train_as_two_threads_do(chosen):
     chosen = chosen | {"steps": 4096, "threads": 1, "curve_steps": 0}
-    overrides = [f"--set={name}={value}" for name, value in chosen.items()]
     train_command = "-m", "crib_cli", "train", chosen["method"], "--games=0", "--out=shared"
-    run(sys.executable, *TORCHRUN, *train_command, *overrides)
+    run(sys.executable, *TORCHRUN, *train_command, *set_options(chosen))
     threads = train(make_settings(chosen["method"], chosen, {"threads": 2}), "threads")
     np.testing.assert_equal(load("shared").weights, load(threads).weights)
 
