@@ -44,7 +44,8 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
         def complain(kind: str, message: object) -> None:
             print(f"{kind}: {printable(str(message))}", file=sys.stderr)
 
-        _tell_of_compiling()
+        if sys.stderr.isatty():  # for someone waiting: a log is the same whatever is in the cache
+            _tell_of_compiling()
         try:
             with plain_interrupts(), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: complain("warning", message)

@@ -1,5 +1,6 @@
 import html
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -62,6 +63,20 @@ def test_files_are_written_though_standard_output_is_closed():
 def test_suits_survive_a_pipe_with_an_old_code_page():
     arguments = "-m crib_cli score 5h 5c 5d js --starter 5s".split()
     assert "♠" in run(sys.executable, *arguments, PYTHONIOENCODING="cp1252")
+
+
+def test_only_a_terminal_is_told_of_compiling():
+    def score(cache, stderr):
+        command = sys.executable, *"-m crib_cli score 5h 5c 5d js --starter 5s".split()
+        variables = os.environ | {"NUMBA_CACHE_DIR": cache}
+        return subprocess.run(command, env=variables, stderr=stderr, check=True)
+
+    assert score("empty", subprocess.PIPE).stderr == b""
+    screen, terminal = pytest.importorskip("pty").openpty()
+    with os.fdopen(screen, "rb", 0) as shown, os.fdopen(terminal, "wb", 0) as written:
+        score("also-empty", written)
+        written.write(b"end")  # or reading would wait for ever when nothing was said
+        assert shown.read(1000).count(b"Compiling") == 1
 
 
 def test_a_tournament_keeps_its_matches_when_an_agent_fails(crib):
