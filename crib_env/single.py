@@ -24,20 +24,15 @@ from crib_env.render.renderer import RENDER_METADATA, Renderer
 
 __all__ = ["Seated", "SingleSeatEnv", "SingleSeatVectorEnv"]
 
-STANDINGS = "score", "opponent_score", "winner"
-
 
 @kernel
-def _standings(games: Array, target: int) -> Array:
-    """(3, N): the learner's score, the best of the other sides', and the side that has won."""
-    found = np.empty((len(STANDINGS), len(games)), np.int64)
+def _write_standings(games: Array, target: int, found: Array) -> None:
     for row in range(len(games)):
         game, least = games[row], target
         for side in range(LEARNER + 1, sides(game)):
             least = min(least, game.need[side])
         found[0, row], found[1, row] = target - game.need[LEARNER], target - least
         found[2, row] = winner_of(game)
-    return found
 
 
 class Seated:
@@ -102,7 +97,10 @@ class Seated:
         return states_of(self.tables.games)
 
     def _standings(self, games: Array) -> Array:
-        return _standings(games, self.tables.options.rules.target)
+        """(3, N): the learner's score, the best of the other sides', and the side that has won."""
+        found = np.empty((3, len(games)), np.int64)
+        _write_standings(games, self.tables.options.rules.target, found)
+        return found
 
     def _show(self) -> None:
         self._renderer.show(self.tables.watched.get(0))
@@ -180,6 +178,7 @@ class SingleSeatVectorEnv(Seated, VectorEnv[Array, Array, Array]):
         self._sit(num_envs, opponent, **options)
         self.metadata = {**RENDER_METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}
         self.num_envs = self.tables.size
+        self._every_game = np.ones(self.num_envs, bool)
         self.single_observation_space = spaces.observation_space(self.tables.options.observer)
         self.single_action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.single_state_space = spaces.state_space(self.tables.options.rules)
@@ -207,28 +206,30 @@ class SingleSeatVectorEnv(Seated, VectorEnv[Array, Array, Array]):
             raise CribError(f"reset_mask must be {wanted}, not {given}.")
         self.tables.reset(seed, options, chosen.nonzero()[0])
         super().reset(seed=int(seed) if isinstance(seed, int | np.integer) else None)
-        return self._look(self.tables.over, chosen)
+        return self._look(chosen)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         """The learner's move in each game, and every other seat's until its next."""
         finished = self.tables.over.nonzero()[0]
         rewards = self.tables.step(actions)
         self.tables.restart(finished)
-        over = self.tables.over
-        observations, info = self._look(over, np.ones(self.num_envs, bool))
+        observations, info = self._look(self._every_game)
+        over = self.tables.over.copy()
         if over.any():
             info["is_success"] = over & (info["score"] > info["opponent_score"])
             info["_is_success"] = over.copy()
         return observations, rewards, over, np.zeros(self.num_envs, bool), info
 
-    def _look(self, over: Array, reported: Array) -> tuple[Array, dict[str, Any]]:
+    def _look(self, reported: Array) -> tuple[Array, dict[str, Any]]:
         tables = self.tables
         observations, self._mask = tables.observe()
-        self._mask[over.nonzero()] = 1
-        info = dict(zip(STANDINGS, self._standings(tables.games), strict=True))
-        info |= {"action_mask": self._mask.copy(), "illegal_move": tables.illegal.copy()}
+        if len(finished := tables.over.nonzero()[0]):
+            self._mask[finished] = 1
+        own, theirs, winners = self._standings(tables.games)
+        info = {"score": own, "opponent_score": theirs, "winner": winners}
+        info["action_mask"], info["illegal_move"] = self._mask.copy(), tables.illegal.copy()
         self._show()
-        return observations, info | {f"_{key}": reported.copy() for key in info}
+        return observations, info | {"_" + key: reported.copy() for key in info}
 
     def render(self) -> Any:
         """A frame for each game."""

@@ -1,15 +1,15 @@
 """Many games in which a learner has seat 0, and agents play the rest, a batch at a time."""
 
-import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from crib_env.agent import Agent, FunctionAgent
-from crib_env.engine.arrays import first_illegal, take
+from crib_env.engine.arrays import take
 from crib_env.engine.hidden import views_of
 from crib_env.engine.jit import Array, kernel
+from crib_env.engine.play import is_legal
 from crib_env.engine.table import NOBODY, blank_games, is_discarding, seats
 from crib_env.envs.openings import Openings, ResetOptions, deals_of, next_seeds, one_each
 from crib_env.envs.opponents import PHASES, Pool
@@ -37,6 +37,7 @@ def _step_rows(
     deals: Array,
     earned: Array,
     illegal: Array,
+    over: Array,
 ) -> None:
     paid = np.empty(seats(games[0]), np.float32)
     for i, row in enumerate(rows):
@@ -45,18 +46,33 @@ def _step_rows(
             games[row], actions[i], reward, whole_game, books[0], fixed, paid
         )
         earned[row] += paid[LEARNER]
+        over[row] = games[row].turn == NOBODY
 
 
 @kernel
-def _waiting(games: Array, drawn: Array, lineup: int, seat: int, learner_discards: bool) -> Array:
-    """The rows in which a lineup is to move for a seat. For seat 0, that is the other phase."""
-    rows, found = np.empty(len(games), np.int64), 0
+def _first_forfeit(games: Array, actions: Array) -> int:
+    """The first game under way whose action is not legal, or -1."""
+    for row in range(len(games)):
+        if games[row].turn != NOBODY and not is_legal(games[row], actions[row]):
+            return row
+    return -1
+
+
+@kernel
+def _find_waiting(
+    games: Array, drawn: Array, lineup: int, seat: int, learner_discards: bool, rows: Array
+) -> int:
+    """List in `rows` the games in which a lineup is to move for a seat, and count them.
+
+    For seat 0, that is in the other phase. Returning an array would double the cost of a call.
+    """
+    found = 0
     for row in range(len(games)):
         game = games[row]
         rows[found] = row
         learners = seat == LEARNER and is_discarding(game) == learner_discards
         found += (game.turn == seat) & (drawn[row] == lineup) & (not learners)
-    return rows[:found]
+    return found
 
 
 def load_object(policy: Any, rules: Rules) -> Agent:
@@ -104,7 +120,9 @@ class Tables:
         if ours:
             self.pools["partner"] = Pool(partner, ours, *shared)
         self._games, self._openings = blank_games(self.size, rules), Openings(self.size, options)
-        self._earned, self.illegal = np.zeros(self.size, np.float32), np.zeros(self.size, bool)
+        self._earned, self._waiting = np.zeros(self.size, np.float32), np.empty(self.size, np.int64)
+        # By game, and written in place: whether it has ended, and whether by a forfeit.
+        self.over, self.illegal = np.zeros(self.size, bool), np.zeros(self.size, bool)
         self._started = self._interrupted = False
         self.watched: dict[int, Game] = {}  # the first games with their histories, for drawing
         self.watching = 0  # how many
@@ -123,12 +141,13 @@ class Tables:
         self._players = [(pool, *each) for pool in self.pools.values() for each in pool.players()]
         memories = [memory for *_, memory in self._players]
         self._runs_users_code = any(memory.agent.may_hang for memory in memories)
-        self._followers = [self._last_deals, *(each for each in memories if each.agent.last_deal)]
+        followers = self._last_deals, *(each for each in memories if each.agent.last_deal)
+        self._followers = list(filter(None, followers))
         self._note()
 
     def _note(self) -> None:
         """For those that will be shown the last deal."""
-        for follower in filter(None, self._followers):
+        for follower in self._followers:
             follower.note(self._games)
 
     def pool(self, role: str) -> Pool:
@@ -180,7 +199,7 @@ class Tables:
             self._begin(rows)
 
     def _begin(self, rows: Array) -> None:
-        self._earned[rows] = self.illegal[rows] = 0
+        self._earned[rows] = self.over[rows] = self.illegal[rows] = 0
         for pool in self.pools.values():
             pool.draw(rows, self._rng)
         for row in rows[rows < self.watching].tolist() if self.watching else ():
@@ -193,14 +212,15 @@ class Tables:
 
     def step(self, actions: Any) -> Array:
         """The learner's move in each game that is not over. Gives all it earned since its last."""
-        rows = (~self.over).nonzero()[0]
+        games = self.games
         if self._interrupted:
             raise CribError("an agent did not finish its move. Call reset().")
-        actions = as_actions(actions, self.size)[rows]
-        if self.options.objects and (bad := first_illegal(take(self._games, rows), actions)) >= 0:
-            where = f"in game {rows[bad]}, " if self.size > 1 else ""
-            self.options.object_to(self._games[rows[bad]], int(actions[bad]), where)
-        self._move(rows, actions)
+        actions = as_actions(actions, self.size)
+        if self.options.objects and (row := _first_forfeit(games, actions)) >= 0:
+            where = f"in game {row}, " if self.size > 1 else ""
+            self.options.object_to(games[row], int(actions[row]), where)
+        rows = (~self.over).nonzero()[0]
+        self._move(rows, actions[rows])
         self._let_agents_move()
         earned, self._earned = self._earned, np.zeros(self.size, np.float32)
         return earned
@@ -209,7 +229,7 @@ class Tables:
         games, options = self._games, self.options
         self._note()
         rules = options.reward, options.whole_game, options.books, self._openings.deals
-        _step_rows(games, rows, actions, *rules, self._earned, self.illegal)
+        _step_rows(games, rows, actions, *rules, self._earned, self.illegal, self.over)
         if self.watching:
             for row, action in zip(rows[rows < self.watching], actions.tolist(), strict=False):
                 self.watched[row].follow(
@@ -217,33 +237,31 @@ class Tables:
                 )
 
     def _let_agents_move(self) -> None:
-        players, discards = self._players, self._only == "discard"
         self._interrupted = True  # until the end, which an error would not reach
-        with self._seeded():
-            place = idle = 0
-            while idle < len(players):
-                pool, lineup, seat, memory = players[place % len(players)]
-                rows = _waiting(self._games, pool.drawn, lineup, seat, discards)
-                if len(rows):
-                    self._move(rows, memory.actions(views_of(self._games, rows), rows, self._rng))
-                place, idle = place + 1, 0 if len(rows) else idle + 1
+        if self._runs_users_code:
+            with global_generators_seeded(int(self._rng.integers(2**32))):
+                self._go_round()
+        else:
+            self._go_round()
         self._interrupted = False
 
-    def _seeded(self) -> contextlib.AbstractContextManager[None]:
-        if self._runs_users_code:
-            return global_generators_seeded(int(self._rng.integers(2**32)))
-        return contextlib.nullcontext()
+    def _go_round(self) -> None:
+        """Ask each agent in turn, until none has a move to make."""
+        games, players, discards = self._games, self._players, self._only == "discard"
+        place = idle = 0
+        while idle < len(players):
+            pool, lineup, seat, memory = players[place % len(players)]
+            found = _find_waiting(games, pool.drawn, lineup, seat, discards, self._waiting)
+            if found:
+                rows = self._waiting[:found]
+                self._move(rows, memory.actions(views_of(games, rows), rows, self._rng))
+            place, idle = place + 1, 0 if found else idle + 1
 
     @property
     def games(self) -> Array:
         if not self._started:
             raise CribError("call reset() first.")
         return self._games
-
-    @property
-    def over(self) -> Array:
-        over: Array = self.games["turn"] == NOBODY
-        return over
 
     def observe(self, rows: Array | None = None) -> tuple[Array, Array]:
         """The learner's observations and masks."""

@@ -60,7 +60,7 @@ class CribbageVecEnv(Seated, VecEnv):
         rewards = tables.step(self._actions)
         self._returns += rewards
         self._lengths += 1
-        over = tables.over
+        over = tables.over.copy()
         rows = over.nonzero()[0]
         endings = self._endings(rows) if len(rows) else []
         tables.restart(rows)
