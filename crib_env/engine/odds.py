@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from crib_env.cards import DECK, JACK, Card, CardSet
+from crib_env.cards import DECK, JACK, SPLITS, Card, CardSet
 from crib_env.engine.bits import cards_of_rank, cards_of_suit, rank_of, size
 from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.play import thrown_by
@@ -27,9 +27,7 @@ def _orderings(choices: Array) -> Array:
 
 
 STARTERS = 46  # with two players
-_TRIPLES = rank_choices(3).T.astype(np.int8, order="C")  # a GPU has little room for constants
-_ORDERINGS = _orderings(_TRIPLES.T).astype(np.int16)
-TRIPLES = len(_ORDERINGS)
+SIXES = math.comb(13 + 5, 6)  # choices of six ranks
 _DRAWS = math.perm(STARTERS, 3)  # the opponent's two cards and the starter, in order
 
 
@@ -87,27 +85,46 @@ def crib_suit_mean(throw: CardSet, pack: CardSet, book: Record) -> float:
 
 
 @kernel
-def split_means(
-    six: CardSet, book: Record, cribs: Array, ways: Array, hands: Array, crib: Array
+def _fill_split_cribs(
+    sixes: Array, throws: Array, triples: Array, orderings: Array, cribs: Array, totals: Array
 ) -> None:
-    """Each split's mean hand, and its mean crib if the opponent throws any two cards.
+    left, ways = np.empty(13, np.int64), np.empty(len(triples), np.int16)
+    for row in range(len(sixes)):
+        left[:] = 4
+        for rank in sixes[row]:
+            left[rank] -= 1
+        for rest in range(len(triples)):
+            a, b, c = triples[rest, 0], triples[rest, 1], triples[rest, 2]
+            ordered = left[a] * (left[b] - (a == b)) * (left[c] - (a == c) - (b == c))
+            ways[rest] = orderings[rest] * ordered
+        for split in range(throws.shape[1]):
+            throw, total = throws[row, split], np.int32(0)
+            for rest in range(len(ways)):  # in 32 bits, which vectorises well
+                total = np.int32(total + np.int32(ways[rest] * cribs[throw, rest]))
+            totals[row, split] = total
 
-    `ways` is scratch space, of `TRIPLES` 16-bit integers.
-    """
-    pack, counts = DECK ^ six, 0
-    for rank in range(13):  # four bits each, since shifts vectorise and `size` does not
-        counts |= of_rank(pack, rank) << 4 * rank
-    for i in range(TRIPLES):
-        a, b, c = int(_TRIPLES[0, i]), int(_TRIPLES[1, i]), int(_TRIPLES[2, i])
-        first, second, third = counts >> 4 * a & 15, counts >> 4 * b & 15, counts >> 4 * c & 15
-        ways[i] = _ORDERINGS[i] * first * (second - (a == b)) * (third - (a == c) - (b == c))
+
+@functools.cache
+def split_crib_table(name: str) -> Array:
+    """The crib's points by rank, summed over its draws, for each six ranks and each split."""
+    sixes, pairs, triples = rank_choices(6), rank_choices(2), rank_choices(3)
+    row_of_pair = np.zeros((13, 13), np.int64)
+    row_of_pair[*pairs.T] = range(len(pairs))
+    lower, higher = np.array(SPLITS).T
+    throws = row_of_pair[sixes[:, lower], sixes[:, higher]]
+    totals = np.empty((SIXES, len(SPLITS)), np.int32)
+    _fill_split_cribs(sixes, throws, triples, _orderings(triples), crib_table(name), totals)
+    return totals
+
+
+@kernel
+def split_means(six: CardSet, book: Record, cribs: Array, hands: Array, crib: Array) -> None:
+    """Each split's mean hand, and its mean crib if the opponent throws any two cards."""
+    pack, ranks = DECK ^ six, ranks_index(six)
     for split in range(15):
         throw = thrown_by(six, split)
-        index, total = ranks_index(throw), np.int32(0)
-        for i in range(len(ways)):
-            total = np.int32(total + np.int32(ways[i] * cribs[index, i]))
         hands[split] = hand_total(six ^ throw, pack, book) / STARTERS
-        crib[split] = total / _DRAWS + crib_suit_mean(throw, pack, book)
+        crib[split] = cribs[ranks, split] / _DRAWS + crib_suit_mean(throw, pack, book)
 
 
 # With three or four players, each seat throws one card of five.

@@ -25,7 +25,7 @@ BOOK = np.dtype(
     align=True,
 )
 
-_PLACE_VALUES = np.array([[math.comb(rank + i, i + 1) for rank in range(13)] for i in range(4)])
+_PLACE_VALUES = np.array([[math.comb(rank + i, i + 1) for rank in range(13)] for i in range(6)])
 
 
 @kernel
@@ -133,7 +133,7 @@ def suit_points(hand: CardSet, starter_suit: int, crib: bool, book: Record) -> i
 
 @kernel
 def ranks_index(cards: CardSet) -> int:
-    """Which row of `rank_choices` holds the ranks of up to four cards."""
+    """Which row of `rank_choices` holds the ranks of up to six cards."""
     index = 0
     for place in range(size(cards)):
         index += _PLACE_VALUES[place, rank_of(lowest(cards))]

@@ -7,7 +7,7 @@ import numpy as np
 from crib_env.cards import ACTIONS, FIRST_DISCARD, SPLITS
 from crib_env.engine.bits import in_lowest_suits, lowest, rank_of, suit_of, without_lowest
 from crib_env.engine.jit import Array, Record, kernel
-from crib_env.engine.odds import TRIPLES, crib_table, single_crib_table, single_means, split_means
+from crib_env.engine.odds import single_crib_table, single_means, split_crib_table, split_means
 from crib_env.engine.play import legal_moves, playable
 from crib_env.engine.scoring import lay_points, rulebook
 from crib_env.engine.table import (
@@ -159,7 +159,7 @@ def _crib_unit(game: Record) -> int:
 def _write_features_for_two(
     games: Array, seat: int, books: Array, cribs: Array, out: Array
 ) -> None:
-    at, ways = STARTS[2], np.empty(TRIPLES, np.int16)
+    at = STARTS[2]
     for row in range(len(games)):
         game = games[row]
         if game.turn != observer_of(game, seat):
@@ -168,7 +168,7 @@ def _write_features_for_two(
             _write_card_points(game, books[0], out[row])
             continue
         hands, crib = out[row, at.mean_hand : at.mean_crib], out[row, at.mean_crib : at.card_points]
-        split_means(game.hand[game.turn], books[0], cribs, ways, hands, crib)
+        split_means(game.hand[game.turn], books[0], cribs, hands, crib)
         for split in range(len(SPLITS)):
             hands[split] /= FEATURE_UNIT
             crib[split] /= _crib_unit(game)
@@ -229,7 +229,7 @@ class Observer:
         if self.features:
             name, two = self.rules.scoring, self.rules.players == 2
             write = _write_features_for_two if two else _write_features_for_more
-            cribs = crib_table(name) if two else single_crib_table(name)
+            cribs = split_crib_table(name) if two else single_crib_table(name)
             write(games, seat, rulebook(name), cribs, observations)
         if self.last_deal:
             if last is None:

@@ -11,7 +11,7 @@ from crib_env.cards import SPLITS, Card, action_cards, card_set, cards_in
 from crib_env.counting import NUMBERS, Count, listed, score_hands, score_keep, score_play
 from crib_env.engine.bits import rank_of
 from crib_env.engine.jit import Array
-from crib_env.engine.odds import TRIPLES, crib_suit_mean, crib_table, split_means
+from crib_env.engine.odds import crib_suit_mean, split_crib_table, split_means
 from crib_env.engine.scoring import pips, ranks_index, rulebook
 
 _FAR_APART = 3  # ranks: no one card joins them in a run
@@ -30,8 +30,8 @@ def discards(position: Position) -> list[Discard]:
     throws = [action_cards(view.hand, action) for action in view.legal_actions()]
     keeps = [tuple(card for card in view.hand if card not in throw) for throw in throws]
     counts = np.array([_with_each_starter(position, keep) for keep in keeps])  # (15, 46)
-    hands, cribs, ways = np.empty(len(SPLITS)), np.empty(len(SPLITS)), np.empty(TRIPLES, np.int16)
-    split_means(card_set(view.hand), book, crib_table(view.rules.name), ways, hands, cribs)
+    hands, cribs = np.empty((2, len(SPLITS)))
+    split_means(card_set(view.hand), book, split_crib_table(view.rules.name), hands, cribs)
     if not position.with_suits:
         cribs -= [crib_suit_mean(card_set(throw), position.unseen, book) for throw in throws]
     in_reach = position.needs[0] <= counts.max()

@@ -10,9 +10,10 @@ from crib_agents.neural.blueprint import BLUEPRINT, write_blueprint
 from crib_agents.neural.layers import Weights
 from crib_agents.scripted.expert import cribs_by_starter
 from crib_agents.scripted.inference import FIRST_PART, mean_points_by_part, part_of
+from crib_env.cards import SPLITS
 from crib_env.engine.hidden import ME, OPPONENT
 from crib_env.engine.jit import Array, kernel
-from crib_env.engine.odds import TRIPLES, crib_table
+from crib_env.engine.odds import SIXES, split_crib_table
 from crib_env.engine.scoring import BOOK, rank_choices, rulebook
 from crib_env.rules import MAX_TARGET
 
@@ -29,10 +30,10 @@ _USUAL_PEGGING = 3.4, 2.1  # the dealer's and the pone's, in a deal
 # "Dealer" is an index that is ME or OPPONENT. Every chance of winning is the observer's.
 ODDS = np.dtype(
     [
-        # What follows from the rules alone: the `rulebook`, `mean_points_by_part` and `crib_table`.
+        # What follows from the rules alone: `rulebook`, `mean_points_by_part`, `split_crib_table`.
         ("book", BOOK),
         ("means", np.float32, (_PARTS, 13)),
-        ("cribs_by_triple", np.int16, (len(THROW_RANKS), TRIPLES)),
+        ("split_cribs", np.int32, (SIXES, len(SPLITS))),
         ("blueprint", BLUEPRINT),
         # The chance of each score of their hand, by dealer, starter, and the ranks they have shown.
         ("hands", np.float32, (2, 13, _PARTS, SCORES)),
@@ -132,7 +133,7 @@ def odds_tables(weights: Weights, board: Array, rule_set: str) -> Array:
     keeps, throws = (weights.get(name, shares) for name, shares in by_chance().items())
     write_blueprint(weights, tables["blueprint"])
     tables["book"], tables["means"] = rulebook(rule_set), mean_points_by_part(rule_set)
-    tables["cribs_by_triple"] = crib_table(rule_set)
+    tables["split_cribs"] = split_crib_table(rule_set)
     _fill_from_keeps(keeps, tables)
     tables["throws"], tables["cribs"] = throws / _ways_to_deal(2), cribs_by_starter(rule_set)
     for dealer, pone in (ME, OPPONENT), (OPPONENT, ME):

@@ -18,11 +18,10 @@ from crib_env.engine.bits import cards_of_rank, lowest, nth, rank_of, size, with
 from crib_env.engine.hidden import ME
 from crib_env.engine.jit import Array, Record, kernel
 from crib_env.engine.odds import (
-    TRIPLES,
-    crib_table,
     of_rank,
     single_crib_table,
     single_means,
+    split_crib_table,
     split_means,
 )
 from crib_env.engine.play import fitting, playable, thrown_by
@@ -198,10 +197,9 @@ def _describe_splits(
     views: Array, books: Array, cribs: Array, options: Array, actions: Array
 ) -> None:
     hands, crib = np.zeros(len(SPLITS), _F), np.zeros(len(SPLITS), _F)
-    ways = np.empty(TRIPLES, np.int16)
     for row in range(len(views)):
         view, book = views[row], books[0]
-        split_means(view.hand[ME], book, cribs, ways, hands, crib)
+        split_means(view.hand[ME], book, cribs, hands, crib)
         for split in range(len(SPLITS)):
             actions[row, split], thrown = FIRST_DISCARD + split, thrown_by(view.hand[ME], split)
             _describe_throw(view, thrown, hands[split], crib[split], book, options[row, split])
@@ -244,7 +242,7 @@ def describe(views: Array, rules: Rules) -> Iterator[tuple[str, Array, Decisions
         else:
             _describe_discard_positions(own, positions)
             if rules.thrown == 2:
-                _describe_splits(own, books, crib_table(rules.scoring), options, actions)
+                _describe_splits(own, books, split_crib_table(rules.scoring), options, actions)
             else:
                 _describe_singles(own, books, single_crib_table(rules.scoring), options, actions)
         made = Decisions(as_numbers(positions), as_numbers(options), actions)

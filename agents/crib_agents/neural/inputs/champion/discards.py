@@ -17,7 +17,7 @@ from crib_env.cards import DECK, FIRST_DISCARD, SPLITS
 from crib_env.engine.bits import cards_of_suit, lowest, suit_of
 from crib_env.engine.hidden import ME, OPPONENT
 from crib_env.engine.jit import Array, Record, each_row, kernel, scratch
-from crib_env.engine.odds import STARTERS, TRIPLES, of_rank, of_suit, split_means
+from crib_env.engine.odds import STARTERS, of_rank, of_suit, split_means
 from crib_env.engine.play import thrown_by
 from crib_env.engine.scoring import KEEPS, flush_points, rank_choices, ranks_index, suit_points
 from crib_env.observation import Field
@@ -113,12 +113,11 @@ def _rough_chance(view: Record, at_least: Array, mean_crib: float, odds: Record)
 def _write(views: Array, tables: Array, into: Choices) -> None:
     mean_hands, mean_cribs = scratch(_SPLITS, np.float64), scratch(_SPLITS, np.float64)
     starters, at_least = scratch(13, np.float64), scratch(_HAND_SCORES, np.uint32)
-    ways = scratch(TRIPLES, np.int16)
     for row in each_row(len(views)):
         view, odds = views[row], tables[0]
         six, crib_sign = view.hand[ME], 1 if view.dealer == ME else -1
         write_race(view, view.need[ME], view.need[OPPONENT], into.position[row])
-        split_means(six, odds.book, odds.cribs_by_triple, ways, mean_hands, mean_cribs)
+        split_means(six, odds.book, odds.split_cribs, mean_hands, mean_cribs)
         best_hand, worth, mean_shift = 0.0, worth_at_the_discard(view), 0.0
         for split in range(_SPLITS):
             best_hand = max(best_hand, mean_hands[split])
