@@ -173,7 +173,7 @@ COMMANDS = [  # each with a usual size and ten times it, if it has a size
     ("hint 5H5C6D7SKD2C",),
     ("play",),
     ("eval champion greedy --games {}", 10_000, 100_000),
-    ("tournament random ppo --report report.html --games {}", 10_000, 100_000),
+    ("tournament random ppo --games {0} --report {0}.html", 10_000, 100_000),
     ("review 4096.jsonl --game {}", 400, 4000),
     ("replay 4096.jsonl --game {}", 400, 4000),
     ("train selfplay --games 0 --steps {}", 10_000, 100_000),
