@@ -30,5 +30,5 @@ test-all: test .venv-outside/ready
 # RLlib pins an older Gymnasium.
 .venv-outside/ready: pyproject.toml tests/outside/requirements.txt
 	$(PYTHON) -m venv .venv-outside
-	.venv-outside/bin/pip install -q -r tests/outside/requirements.txt -e .
+	.venv-outside/bin/pip install -q -r tests/outside/requirements.txt -e '.[openspiel]'
 	touch $@
