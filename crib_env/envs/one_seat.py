@@ -64,7 +64,7 @@ def _find_waiting(
 ) -> int:
     """List in `rows` the games in which a lineup is to move for a seat, and count them.
 
-    For seat 0, that is in the other phase. Returning an array would double the cost of a call.
+    For seat 0, that is in the other phase. Returning an array would slow small batches.
     """
     found = 0
     for row in range(len(games)):
