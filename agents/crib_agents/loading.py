@@ -8,6 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,10 @@ from crib_agents.storage import AGENT_FILE, ONNX_FILE
 from crib_env.agent import Agent, FunctionAgent
 from crib_env.errors import BadFile, CribError, unknown
 from crib_env.rules import Rules, RulesLike, as_rules
+from crib_env.user_code import separate_copy
 
 type AgentLike = Any  # a name, a path, an agent, a class, or a policy of the user's own
+type FilesRead = dict[tuple[Path, Rules], Agent]
 
 # By suffix. A file that knows its own rules has no use for those that it is given.
 READERS: dict[str, Callable[[Path, Rules], Agent]] = {
@@ -32,6 +35,8 @@ READERS: dict[str, Callable[[Path, Rules], Agent]] = {
     ".zip": read_sb3,
 }
 _CODE = re.compile(r"(?P<source>.+\.py|\w+(\.\w+)*):(?P<attribute>\w+)")
+# While this is set, a file is read only if it is not there yet, whoever's code calls `load`.
+FILES_READ: ContextVar[FilesRead | None] = ContextVar("files_read", default=None)
 
 
 def load(
@@ -114,6 +119,14 @@ def _by_name(name: str, rules: Rules) -> Agent:
 
 
 def _from_file(name: str, rules: Rules) -> Agent:
+    if (files := FILES_READ.get()) is None:
+        return _read_file(name, rules)
+    if (key := (Path(name).absolute(), rules)) not in files:
+        files[key] = _read_file(name, rules)
+    return separate_copy(files[key])
+
+
+def _read_file(name: str, rules: Rules) -> Agent:
     path = Path(os.path.expanduser(name))  # noqa: PTH111
     if name and os.path.isdir(path):  # noqa: PTH112
         path = _agent_file_in(path)

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
-from crib_agents.loading import AgentLike, is_made_afresh, load
+from crib_agents.loading import FILES_READ, AgentLike, FilesRead, is_made_afresh, load
 from crib_env.agent import Agent
 from crib_env.errors import CribError
 from crib_env.rules import Rules
@@ -17,14 +17,17 @@ class Entrant:
     """Gives copies that share no memory, since the games of a set show each other's hidden cards.
 
     A worker is sent the loaded agent, so a file that is replaced in mid-match changes nothing.
-    A user's code is run again for each copy instead, which separates its globals too.
+    A user's code is run again for each copy instead, which separates its globals too. That may be
+    long after it entered, so the agent files that it loaded are kept, and sent with it.
     """
 
     def __init__(self, agent: AgentLike, rules: Rules, name: str | None = None) -> None:
-        loaded = load(agent, rules)
+        self.recipe = agent if is_made_afresh(agent) else None
+        self.files: FilesRead | None = {} if self.recipe else None
+        with FILES_READ.set(self.files):
+            loaded = load(agent, rules)
         self.rules, self.name = rules, loaded.name if name is None else name
         self.fingerprint, self.token = loaded.fingerprint, uuid.uuid4()
-        self.recipe = agent if is_made_afresh(agent) else None
         self.original = None if self.recipe else loaded
         self.copies = [loaded] if self.recipe else []
 
@@ -35,7 +38,8 @@ class Entrant:
     def _new_copy(self) -> Agent:
         if self.original is not None:
             return self.original.separate()
-        agent = load(self.recipe, self.rules)
+        with FILES_READ.set(self.files):
+            agent = load(self.recipe, self.rules)
         if agent.fingerprint != self.fingerprint:
             raise CribError(f"the code of {self.name} was changed during play.")
         return agent

@@ -44,6 +44,15 @@ if __name__ == "__main__":
         print(json.dumps({"moves": moves}), flush=True)
 """
 
+# As B, it is loaded after A has entered, and before A is copied for any seat or worker.
+REPLACING = """
+import os, crib_agents
+
+if os.path.exists("newer.safetensors"):
+    os.replace("newer.safetensors", "agent.safetensors")
+agent = crib_agents.load("greedy")
+"""
+
 
 @pytest.mark.parametrize("players", [2, 4])
 @pytest.mark.parametrize("form", ["object", "class", "spy.py:spy", "spy:spy", "program"])
@@ -99,17 +108,29 @@ def test_an_agent_may_ask_for_the_last_deal():
     assert shown[:3] == [0, 4, 4]
 
 
+@pytest.mark.parametrize("jobs", [1, 2])
 @pytest.mark.parametrize("name", ["agent.safetensors", "mine.py:agent"])
-def test_a_file_that_is_replaced_in_mid_match_changes_nothing(name):
-    def replace(_):
-        shutil.copy(DATA / "ppo-v1/agent.safetensors", "agent.safetensors")
-
+def test_a_file_that_is_replaced_once_its_agent_has_entered_changes_nothing(name, jobs):
     shutil.copy(DATA / "selfplay-v1/agent.safetensors", "agent.safetensors")
     Path("mine.py").write_text("import crib_agents\nagent = crib_agents.load('agent.safetensors')")
-    terms = {"games": 3500, "rules": crib_env.Rules(target=10)}
-    expected = match(name, "greedy", **terms)
-    assert match(name, "greedy", **terms, jobs=2, progress=replace) == expected
-    assert match(name, "greedy", **terms) != expected
+    Path("other.py").write_text(REPLACING)
+    terms = {"games": 600, "rules": crib_env.Rules(target=10)}
+    expected = match(name, "other.py:agent", **terms)
+    shutil.copy(DATA / "ppo-v1/agent.safetensors", "newer.safetensors")
+    assert match(name, "other.py:agent", **terms, jobs=jobs) == expected
+    assert match(name, "other.py:agent", **terms).margin != expected.margin
+
+
+def test_each_copy_of_code_may_change_the_agent_that_it_loads():
+    shutil.copy(DATA / "ppo-v1/agent.safetensors", "agent.safetensors")
+    Path("mine.py").write_text(
+        "import crib_agents\n"
+        "agent = crib_agents.load('agent.safetensors')\n"
+        "weights = next(iter(agent.weights.values()))\n"
+        "assert weights.any()\n"
+        "weights *= 0\n"
+    )
+    assert match("mine.py:agent", "greedy", 2).games == 2
 
 
 def test_the_callers_own_program_is_left_running():
