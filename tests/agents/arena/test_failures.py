@@ -15,6 +15,7 @@ from crib_env import AgentFailure, CribError, Rules
 from playing import first_legal
 
 SHORT = Rules(target=1)
+ROOMY = 2  # seconds, for agents that must not time out: collecting garbage can take several tenths
 
 
 @pytest.mark.parametrize(
@@ -32,18 +33,21 @@ def test_a_failing_function_stops_the_match(policy, cause):
     with pytest.raises(
         AgentFailure, match=rf'<lambda> .*{cause}.*Position: .*"hand".*\(game \d+, seed 7\)'
     ):
-        match("greedy", policy, 10, seed=7, timeout=0.2)
+        match("greedy", policy, 10, seed=7, timeout=0.2 if "no answer" in cause else ROOMY)
 
 
 class Slow(Agent):
+    pauses = iter(())  # shared by its copies
+
     def act(self, observation):
-        time.sleep(0.002)
+        time.sleep(next(self.pauses, 0))
         return first_legal(observation)
 
 
 @pytest.mark.parametrize("agent", [Slow().act, Slow(), combine(discard=Slow, pegging="greedy")])
-def test_a_slow_agent_is_timed_for_each_call(agent):
-    assert match(agent, "greedy", 128, rules=SHORT, timeout=0.1).games == 128
+def test_a_slow_agent_is_timed_for_each_call(agent, monkeypatch):
+    monkeypatch.setattr(Slow, "pauses", iter([ROOMY / 20] * 28))  # all in one batch
+    assert match(agent, "greedy", 128, rules=SHORT, timeout=ROOMY).games == 128
 
 
 def test_a_part_of_a_combined_agent_can_hang():
@@ -89,8 +93,8 @@ def test_compiling_is_not_counted_as_an_agents_time():
     def compiling(observation):
         if not waited:
             with numba.core.compiler_lock.global_compiler_lock:
-                waited.append(time.sleep(0.3))
+                waited.append(time.sleep(1.4 * ROOMY))
         return first_legal(observation)
 
     waited = []
-    assert match(compiling, "greedy", 2, timeout=0.1).games == 2
+    assert match(compiling, "greedy", 2, timeout=ROOMY).games == 2
