@@ -15,7 +15,7 @@ from crib_env import AgentFailure, CribError, Rules
 from playing import first_legal
 
 SHORT = Rules(target=1)
-ROOMY = 2  # seconds, for agents that must not time out: collecting garbage can take several tenths
+ROOMY = 2  # seconds, for agents that must not time out: collecting garbage alone can take 0.1
 
 
 @pytest.mark.parametrize(
